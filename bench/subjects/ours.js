@@ -1,0 +1,49 @@
+import { Agent, defineInstruction, defineTool } from '../../pkg/index.js';
+
+export async function createAgent(scenario) {
+  const agent = await buildAgent(scenario);
+  return { run: (message) => agent.run({ message }) };
+}
+
+export async function buildAgent(scenario) {
+  const { settings, endpoint, model } = scenario;
+  const provider = endpoint ? (await import('../../pkg/providers.js')).openai(endpoint) : scriptedProvider(scenario);
+  const builder = Agent.create({ provider, model, maxIterations: scenario.maxModelCalls })
+    .system(scenario.system)
+    .tools(scenario.tools.map((tool) => defineTool(tool)));
+  for (let index = 0; index < (settings.ruleCount ?? 0); index++) builder.instruction(rule(index));
+
+  const agent = builder.build();
+  if (endpoint) agent.on('agentfootprint.stream.token', (event) => scenario.onToken(event.payload.content));
+  if (settings.listenToEverything) agent.on('*', readEvent);
+  return agent;
+}
+
+function scriptedProvider({ reply }) {
+  return {
+    name: 'scripted',
+    async complete({ messages }) {
+      const { call, answer } = await reply(messages.length);
+      return {
+        content: answer ?? '',
+        toolCalls: call ? [{ id: call.id, name: call.name, args: call.args }] : [],
+        usage: { input: 100, output: 10 },
+        stopReason: call ? 'tool_use' : 'stop',
+      };
+    },
+  };
+}
+
+/** One rule in fifty is active, and other ones at each step, so the system prompt keeps changing. */
+function rule(index) {
+  return defineInstruction({
+    id: `rule-${index}`,
+    prompt: `Rule ${index}: name the source of every figure that you quote.`,
+    activeWhen: ({ iteration }) => iteration % 50 === index % 50,
+  });
+}
+
+/** Touches the payload, as a real listener would. */
+function readEvent({ type, payload }) {
+  if (payload === undefined) throw new Error(`${type} has no payload.`);
+}
