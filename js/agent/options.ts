@@ -1,0 +1,95 @@
+// An agent's options, and all that its builder collects.
+
+import * as is from '../check.js';
+import { type CachePolicy, describeCache, describeInjection, type Injection } from '../context/injection.js';
+import type { AgentDefinition, ArgumentValidation, MemoryIdentity, ReactMode } from '../generated/types.js';
+import type { Slots } from '../host/slots.js';
+import type { ThinkingHandler } from '../providers/types.js';
+import type { ToolProvider } from '../tools/providers.js';
+import { describeTool, type Tool } from '../tools/tool.js';
+import { checkModelOptions, describeModel, type ModelOptions } from './model.js';
+
+/** What `Agent.create` takes. */
+export interface AgentOptions extends ModelOptions {
+  /** The most model calls that may ask for tools. 10 by default. */
+  readonly maxIterations?: number;
+  /** When they are used up, make one more call, without tools, for a closing answer. On by default. */
+  readonly wrapUpAtMaxIterations?: boolean;
+  /** `classic` composes the system prompt and the tools once; `dynamic`, the default, on every iteration. */
+  readonly reactMode?: ReactMode;
+  /** `enforce` by default: a tool does not run with arguments that fail its schema. */
+  readonly toolArgValidation?: ArgumentValidation;
+  /** How many calls of one reply may run at once. 1 by default, so that they run in order. */
+  readonly toolConcurrency?: number;
+  /** A longer result is replaced by `{ truncated, reason, head }`. */
+  readonly maxToolResultChars?: number;
+  /** Tell the model when it repeats a call and gets the same result. On by default. */
+  readonly repeatedCallNudge?: boolean;
+}
+
+/** What a `configure` function is told. */
+export interface RunConfigContext {
+  readonly message: string;
+  readonly identity?: MemoryIdentity;
+  readonly runId: string;
+  readonly defaults: Required<RunConfig>;
+}
+
+/** What a `configure` function may change for one run. */
+export interface RunConfig {
+  readonly model?: string;
+  /** Replaces the base prompt. */
+  readonly instructions?: string;
+}
+
+/** The builder's parts that can be given only once. */
+export interface SingleParts {
+  system?: { readonly text: string; readonly cache?: CachePolicy };
+  toolProvider?: ToolProvider;
+  thinking?: number;
+  thinkingHandler?: ThinkingHandler | null;
+  configure?: (context: RunConfigContext) => RunConfig | undefined | Promise<RunConfig | undefined>;
+}
+
+export interface AgentParts extends SingleParts {
+  readonly options: AgentOptions & { readonly id: string };
+  readonly tools: readonly Tool[];
+  readonly injections: readonly Injection[];
+}
+
+export function checkAgentOptions(options: AgentOptions): void {
+  checkModelOptions('Agent.create()', options, {
+    maxIterations: is.anyNumber,
+    wrapUpAtMaxIterations: is.boolean,
+    reactMode: is.oneOf('dynamic', 'classic', 'dynamic-grouped'),
+    toolArgValidation: is.oneOf('enforce', 'warn', 'off'),
+    toolConcurrency: is.positiveInteger,
+    maxToolResultChars: is.positiveInteger,
+    repeatedCallNudge: is.boolean,
+  });
+}
+
+export function describeAgent(parts: AgentParts, slots: Slots): AgentDefinition {
+  const { options, system, toolProvider, thinkingHandler: handler } = parts;
+  const thinking = handler ? { handler: slots.add((raw: unknown) => handler.normalize(raw)) } : handler === null ? 'off' : 'builtIn';
+  return {
+    id: options.id,
+    model: { ...describeModel(options, slots), thinking, thinkingBudget: parts.thinking },
+    context: {
+      systemPrompt: system?.text ?? '',
+      systemCache: describeCache(system?.cache, slots),
+      injections: parts.injections.map((injection) => describeInjection(injection, slots)),
+      tools: parts.tools.map((tool) => describeTool(tool, slots)),
+      toolProvider: toolProvider && { id: toolProvider.id, slot: slots.add(toolProvider) },
+      budget: { ...options.contextBudget },
+    },
+    reactMode: options.reactMode ?? 'dynamic',
+    maxIterations: options.maxIterations,
+    wrapUpAtMaxIterations: options.wrapUpAtMaxIterations,
+    toolArgValidation: options.toolArgValidation,
+    toolConcurrency: options.toolConcurrency,
+    maxToolResultChars: options.maxToolResultChars,
+    repeatedCallNudge: options.repeatedCallNudge,
+    configure: slots.addOptional(parts.configure),
+  };
+}

@@ -1,0 +1,4 @@
+export * from './context.js';
+export * from './core.js';
+export * from './observe.js';
+export * from './providers.js';

@@ -1,0 +1,27 @@
+export type {
+  BoundaryAggregate,
+  Commit,
+  EmitEvent,
+  ExecutionNode,
+  JournalData,
+  JournalEntry,
+  NarrativeEntry,
+  RecordedPiece,
+  RecorderRow,
+  RunEvent,
+  Snapshot,
+  StageEvent,
+  StageMetrics,
+  StructureNode,
+  SubflowResult,
+  TrustCounters,
+  TrustData,
+} from '../generated/types.js';
+export type { CombinedRecorder } from '../observe/attachments.js';
+export * from '../observe/boundaries.js';
+export * from '../observe/embeddings.js';
+export * from '../observe/open.js';
+export { type Recording, recordRun, type RecordRunOptions, type RunRecorder } from '../observe/record-run.js';
+export * from '../observe/stock.js';
+export type { TrustBoundaries, TrustBoundariesOptions } from '../observe/trust.js';
+export * from './events.js';

@@ -1,0 +1,122 @@
+// The errors that the library throws. Each has a stable `code`.
+
+const BRAND: unique symbol = Symbol.for('agentfootprint-wasm.error');
+
+/** What went wrong, as a word that stays the same across releases. */
+export type ErrorCode =
+  | 'ERR_AMBIGUOUS_RUN'
+  | 'ERR_CALLBACK'
+  | 'ERR_CONTEXT_WINDOW_EXCEEDED'
+  | 'ERR_INSTANCE_LOST'
+  | 'ERR_INVALID_ARGUMENT'
+  | 'ERR_INVALID_CHART'
+  | 'ERR_INVALID_RUN_INPUT'
+  | 'ERR_LIMIT'
+  | 'ERR_MALFORMED_REPLY'
+  | 'ERR_NOT_A_RECORDING'
+  | 'ERR_NOT_INITIALIZED'
+  | 'ERR_PROVIDER'
+  | 'ERR_PROVIDER_CONTRACT'
+  | 'ERR_PROVIDER_TIMEOUT'
+  | 'ERR_PROVIDER_UNREACHABLE'
+  | 'ERR_RECORDING_DAMAGED'
+  | 'ERR_RECORDING_TOO_LARGE'
+  | 'ERR_RECORDING_TOO_NEW'
+  | 'ERR_RECORDING_TRUNCATED'
+  | 'ERR_RUN_ABORTED'
+  | 'ERR_RUN_TIMEOUT'
+  | 'ERR_STREAM_CUT_OFF'
+  | 'ERR_UNSUPPORTED_OPTION';
+
+/**
+ * The base of every error that the library throws. `instanceof` also recognises its `TypeError`s and
+ * `RangeError`s, and errors from another copy of the package.
+ */
+export class AgentFootprintError extends Error {
+  override name = 'AgentFootprintError';
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+    Object.defineProperty(this, BRAND, { value: true });
+  }
+
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    if (this !== AgentFootprintError) return Function.prototype[Symbol.hasInstance].call(this, value);
+    return value instanceof Object && BRAND in value;
+  }
+}
+
+/** The input of `run` or `start` has no usable message. */
+export class InvalidRunInputError extends AgentFootprintError {
+  override name = 'InvalidRunInputError';
+  /** The runner and method that were called, such as `Agent.run`. */
+  readonly runner: string;
+  /** What kind of value was passed. The value itself is not repeated. */
+  readonly received: string;
+
+  constructor(runner: string, received: string) {
+    super('ERR_INVALID_RUN_INPUT', `${runner} needs a non-blank string or { message }, but got ${received}.`);
+    this.runner = runner;
+    this.received = received;
+  }
+}
+
+/** The run was stopped. Its `name` is `AbortError` or `TimeoutError`, as with `fetch`. */
+export class RunAbortedError extends AgentFootprintError {
+  override name = this.code === 'ERR_RUN_TIMEOUT' ? 'TimeoutError' : 'AbortError';
+}
+
+/** A model call failed. If the provider's own code threw, `cause` is what it threw. */
+export class ProviderError extends AgentFootprintError {
+  override name = 'ProviderError';
+  declare readonly provider: string;
+  /** The HTTP status, if there was one. */
+  declare readonly status?: number;
+  /** The vendor's own code for the error. */
+  declare readonly vendorCode?: string;
+}
+
+/** The vendor refused a request for being too long. */
+export class ContextWindowExceededError extends ProviderError {
+  override name = 'ContextWindowExceededError';
+  declare readonly limitTokens?: number;
+  declare readonly actualTokens?: number;
+}
+
+/** Whether the vendor refused a request for being too long. */
+export function isContextWindowExceeded(error: unknown): error is ContextWindowExceededError {
+  return error instanceof AgentFootprintError && error.code === 'ERR_CONTEXT_WINDOW_EXCEEDED';
+}
+
+/** A built-in error that is also one of ours. */
+export function branded(Kind: typeof TypeError, code: ErrorCode, message: string): AgentFootprintError {
+  return Object.defineProperty(Object.assign(new Kind(message), { code }), BRAND, { value: true });
+}
+
+export function invalidArgument(message: string): AgentFootprintError {
+  return branded(TypeError, 'ERR_INVALID_ARGUMENT', message);
+}
+
+/** An error as the core reports it. */
+export interface Fault {
+  readonly code: ErrorCode;
+  readonly message: string;
+  readonly fields?: { readonly provider?: string };
+  /** The slot of a value that the user's code threw. */
+  readonly cause?: number;
+}
+
+export function errorOf({ code, message, fields }: Fault, options?: ErrorOptions): AgentFootprintError {
+  if (code === 'ERR_INVALID_ARGUMENT' || code === 'ERR_PROVIDER_CONTRACT') return branded(TypeError, code, message);
+  if (code === 'ERR_RUN_ABORTED' || code === 'ERR_RUN_TIMEOUT') return new RunAbortedError(code, message, options);
+  if (fields?.provider === undefined) return Object.assign(new AgentFootprintError(code, message, options), fields);
+  // One of our providers, wrapped in the user's own, has said it all already.
+  if (options?.cause instanceof ProviderError) return options.cause;
+  if (code === 'ERR_CONTEXT_WINDOW_EXCEEDED') {
+    return Object.assign(new ContextWindowExceededError(code, message, options), fields);
+  }
+  const name = fields.provider === 'openai' ? 'OpenAIProviderError' : 'ProviderError';
+  return Object.assign(new ProviderError(code, message, options), fields, { name });
+}

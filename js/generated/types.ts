@@ -1,0 +1,996 @@
+// Generated from the Rust types. Rewrite it with `npm run generate`.
+
+/**
+ * A limit stopped tool calls that the model had asked for.
+ */
+export type AgentBudgetExhausted = { reason: StopLimit, iteration: number, limit?: number, pendingToolCalls: number, action: 'wrapped-up' | 'cut-short', };
+
+export type AgentDefinition = { id: string, model: ModelDefinition, context: ContextDefinition, reactMode: ReactMode, maxIterations?: number, wrapUpAtMaxIterations?: boolean, toolArgValidation?: ArgumentValidation, toolConcurrency?: number, maxToolResultChars?: number, repeatedCallNudge?: boolean, configure?: HostSlot, };
+
+/**
+ * One agent of a swarm passed the work to another.
+ */
+export type AgentHandoff = { fromAgentId: string, toAgentId: string, reason?: string, viaProtocol?: 'native' | 'mcp' | 'http', };
+
+/**
+ * A model call and its tool calls are done.
+ */
+export type AgentIterationEnd = { turnIndex: number, iterIndex: number, toolCallCount: number, 
+/**
+ * The conversation so far. Absent on the last iteration and in recordings.
+ */
+history?: ReadonlyArray<LLMMessage>, };
+
+/**
+ * The context is composed and the model is about to be called.
+ */
+export type AgentIterationStart = { turnIndex: number, iterIndex: number, };
+
+/**
+ * The final answer fails the output schema.
+ */
+export type AgentOutputContractUnmet = { stage: 'json-parse' | 'schema-validate', error: string, path?: string, attempts: number, retriesSpent: number, fallbackConfigured: boolean, iteration: number, brokenBy?: string, };
+
+/**
+ * The answer failed the output schema, and the model is asked again.
+ */
+export type AgentOutputSchemaRetry = { attempt: number, retriesRemaining: number, iteration: number, stage: 'json-parse' | 'schema-validate', error: string, path?: string, correctiveMessageHash: string, };
+
+/**
+ * The agent chose what follows the model's reply.
+ */
+export type AgentRouteDecided = { turnIndex: number, iterIndex: number, chosen: Route, rationale?: string, };
+
+/**
+ * An agent is about to run with this configuration.
+ */
+export type AgentRunConfigured = { agentId: string, llm: ModelChoice, reactMode: ReactMode, memories: Array<{ id: string, type: string, strategy?: string, flavor?: string }>, window?: string, };
+
+/**
+ * The thinking handler threw. The run goes on without the reasoning.
+ */
+export type AgentThinkingParseFailed = { providerName: string, subflowId: string, error: string, errorName: string, iteration: number, };
+
+/**
+ * An agent has its final answer.
+ */
+export type AgentTurnEnd = { turnIndex: number, finalContent: string, totalInputTokens: number, totalOutputTokens: number, iterationCount: number, durationMs: number, stoppedEarly?: StoppedEarly, };
+
+/**
+ * An agent took the user's message.
+ */
+export type AgentTurnStart = { turnIndex: number, userPrompt: string, };
+
+/**
+ * One way in which arguments fail their schema. `got` describes the value and never repeats it.
+ */
+export type ArgumentIssue = { path: string, expected: string, got: string, };
+
+/**
+ * What happens to a call whose arguments fail the tool's schema.
+ */
+export type ArgumentValidation = "enforce" | "warn" | "off";
+
+/**
+ * What happened between a boundary's entry and its exit.
+ */
+export type BoundaryAggregate = { runtimeStageId: string, subflowId: string, subflowPath: ReadonlyArray<string>, 
+/**
+ * The kind of runner, if the boundary is one.
+ */
+primitiveKind?: string, label: string, tokens: TokenTotals, llmCalls: number, toolCalls: number, 
+/**
+ * The highest iteration that a model call had.
+ */
+iterations: number, startedAtMs: number, 
+/**
+ * Absent while it is still open.
+ */
+endedAtMs?: number, durationMs?: number, };
+
+export type BranchName = { id: string, name: string, };
+
+/**
+ * Where a provider may cache the request up to.
+ */
+export type CacheMarker = { field: 'system' | 'tools' | 'messages', 
+/**
+ * The last piece of that field that may be cached.
+ */
+boundaryIndex: number, ttl: 'short' | 'long', reason: string, };
+
+export type CachePolicyDefinition = "cached" | "never" | { "until": HostSlot };
+
+/**
+ * Something that a tool or an agent may be allowed to do.
+ */
+export type Capability = "tool_call" | "skill_read" | "memory_read" | "memory_write" | "external_net" | "user_data";
+
+/**
+ * A person gave or refused consent.
+ */
+export type CheckinDecision = { toolName: string, toolCallId: string, iteration: number, approved: boolean, by: string, note?: string, };
+
+/**
+ * A tool needs a person's consent.
+ */
+export type CheckinRequest = { toolName: string, toolCallId: string, iteration: number, request: unknown, };
+
+/**
+ * What one stage wrote.
+ */
+export type Commit = { idx: number, stage: string, stageId: string, runtimeStageId: string, trace: ReadonlyArray<{ path: string, verb: 'set' | 'merge' | 'append' | 'delete' }>, 
+/**
+ * The value of each `set`, and the new items of each `append`.
+ */
+overwrite: Readonly<Record<string, unknown>>, updates: Readonly<Record<string, unknown>>, redactedPaths: ReadonlyArray<string>, untrackedSources?: ReadonlyArray<'args' | 'env' | 'silent'>, };
+
+export type CompositionBoundary = { type: 'composition.start' | 'composition.end', runtimeStageId: string, 
+/**
+ * Starts with `__root__`.
+ */
+subflowPath: ReadonlyArray<string>, depth: number, ts: number, 
+/**
+ * The length of the root commit log at that moment.
+ */
+commitIdxBefore: number, commitIdxAfter: number, kind: CompositionKind, compositionId: string, name: string, status?: string, durationMs?: number, };
+
+/**
+ * A branch of a Parallel settled.
+ */
+export type CompositionBranchComplete = { parentId: string, branchId: string, status: 'ok' | 'err', durationMs: number, };
+
+/**
+ * A composition began.
+ */
+export type CompositionEnter = { kind: CompositionKind, id: string, name: string, childCount: number, };
+
+/**
+ * A composition ended.
+ */
+export type CompositionExit = { kind: CompositionKind, id: string, name: string, status: 'ok' | 'err' | 'break' | 'budget_exhausted', durationMs: number, };
+
+/**
+ * A Parallel is about to start its branches.
+ */
+export type CompositionForkStart = { parentId: string, branches: Array<BranchName>, };
+
+/**
+ * A pass of a Loop ended.
+ */
+export type CompositionIterationExit = { loopId: string, iteration: number, reason: 'body_complete' | 'budget' | 'guard_false' | 'break', };
+
+/**
+ * A Loop is about to run its body.
+ */
+export type CompositionIterationStart = { loopId: string, iteration: number, };
+
+export type CompositionKind = "Sequence" | "Parallel" | "Conditional" | "Loop";
+
+/**
+ * A Parallel merged its branches.
+ */
+export type CompositionMergeEnd = { parentId: string, strategy: 'llm' | 'fn' | 'outcomes-fn', resultSummary: string, mergedBranchCount: number, totalBranchCount: number, };
+
+/**
+ * A Conditional picked a branch.
+ */
+export type CompositionRouteDecided = { conditionalId: string, chosen: string, rationale?: string, evidence?: unknown, };
+
+/**
+ * A piece entered a slot. It is not listed again while it stays.
+ */
+export type ContextBoundary = { type: 'context.injected', runtimeStageId: string, 
+/**
+ * Starts with `__root__`.
+ */
+subflowPath: ReadonlyArray<string>, depth: number, ts: number, 
+/**
+ * The length of the root commit log at that moment.
+ */
+commitIdxBefore: number, commitIdxAfter: number, slot: ContextSlot, source: ContextSource, sourceId?: string, asRole?: Role, contentSummary?: string, reason: string, };
+
+/**
+ * The size of each slot, in characters, above which `context.budget_pressure` fires. Nothing is
+ * cut, and 0 turns the check off.
+ */
+export type ContextBudget = { 
+/**
+ * 4,000 by default.
+ */
+systemPrompt?: number, 
+/**
+ * 10,000 by default.
+ */
+messages?: number, 
+/**
+ * 2,000 by default.
+ */
+tools?: number, };
+
+/**
+ * A slot is over its budget.
+ */
+export type ContextBudgetPressure = { slot: ContextSlot, cap: number, projected: number, overflowBy: number, unit: 'chars' | 'tokens', planAction: 'none' | 'evict' | 'summarize' | 'abort', };
+
+export type ContextDefinition = { systemPrompt: string, systemCache?: CachePolicyDefinition, injections: Array<InjectionDefinition>, tools: Array<ToolDefinition>, toolProvider?: ToolProviderDefinition, budget: ContextBudget, };
+
+/**
+ * Every injection's trigger was evaluated for this iteration.
+ */
+export type ContextEvaluated = { iteration: number, activeCount: number, skippedCount: number, evaluatedTotal: number, activeIds: ReadonlyArray<string>, skippedDetails: Array<SkippedInjection>, triggerKindCounts: Readonly<Record<string, number>>, skillCatalog: ReadonlyArray<{ id: string, description: string }>, };
+
+/**
+ * A window strategy removed a message.
+ */
+export type ContextEvicted = { slot: ContextSlot, contentHash: string, reason: 'budget' | 'stale' | 'low_score' | 'policy' | 'user_revoked', survivalMs: number, };
+
+/**
+ * A piece of context is in the next request. Fires for every piece on every iteration.
+ */
+export type ContextInjected = { slot: ContextSlot, source: ContextSource, sourceId?: string, contentSummary: string, contentHash: string, rawContent?: string, reason: string, asRole?: Role, asRecency?: 'latest' | 'earlier', position?: number, retrievalScore?: number, rankPosition?: number, threshold?: number, };
+
+/**
+ * One of the three parts of a model request.
+ */
+export type ContextSlot = "system-prompt" | "messages" | "tools";
+
+/**
+ * A slot is complete for this iteration.
+ */
+export type ContextSlotComposed = { slot: ContextSlot, iteration: number, budget: SlotBudget, sourceBreakdown: Partial<Record<ContextSource, { chars: number, count: number }>>, orderingStrategy?: string, droppedCount: number, droppedSummaries: Array<string>, };
+
+/**
+ * Where a piece of context came from.
+ */
+export type ContextSource = "rag" | "skill" | "memory" | "instructions" | "steering" | "fact" | "custom" | "user" | "tool-result" | "assistant" | "base" | "registry";
+
+/**
+ * A limit on cost or iterations was reached.
+ */
+export type CostLimitHit = { kind: 'max_cost' | 'max_iterations' | 'max_tokens' | 'max_wallclock', limit: number, actual: number, action: 'warn' | 'abort' | 'degrade', };
+
+/**
+ * A model call was priced.
+ */
+export type CostTick = { scope: 'iteration', model: string, provider?: string, tokensInput: number, tokensOutput: number, estimatedUsd: number, cumulative: CostTotal, };
+
+export type CostTotal = { tokensInput: number, tokensOutput: number, estimatedUsd: number, };
+
+/**
+ * A credential was issued. The secret is never included.
+ */
+export type CredentialAcquired = { service: string, kind: string, expiresAt?: number, };
+
+/**
+ * A credential needs the user's authorization.
+ */
+export type CredentialAuthorizationRequired = { service: string, sessionId: string, };
+
+/**
+ * The credential provider threw.
+ */
+export type CredentialFailed = { service: string, reason: string, tool?: string, errorClass?: string, };
+
+export type CredentialMode = "machine" | "user";
+
+/**
+ * A credential is about to be fetched.
+ */
+export type CredentialRequested = { service: string, mode?: CredentialMode, };
+
+export type DecisionBoundary = { type: 'decision.branch', runtimeStageId: string, 
+/**
+ * Starts with `__root__`.
+ */
+subflowPath: ReadonlyArray<string>, depth: number, ts: number, 
+/**
+ * The length of the root commit log at that moment.
+ */
+commitIdxBefore: number, commitIdxAfter: number, decider: string, chosen: string, isAgentInternal: boolean, };
+
+/**
+ * Text was embedded.
+ */
+export type EmbeddingGenerated = { model: string, provider: string, inputKind: 'query' | 'document', dimension: number, count: number, durationMs: number, tokensSpent?: number, };
+
+/**
+ * An event of the run, for a recorder.
+ */
+export type EmitEvent = { runId: string, name: string, payload: unknown, stageName: string, runtimeStageId: string, subflowPath: ReadonlyArray<string>, timestamp: number, };
+
+/**
+ * The options that all HTTP providers share.
+ */
+export type EndpointDefinition = { baseUrl?: string, apiKey?: string, 
+/**
+ * A function that gives the key, called for each request.
+ */
+apiKeySource?: HostSlot, headers: Array<[string, string]>, fetch?: HostSlot, maxRetries?: number, timeoutMs?: number, };
+
+/**
+ * A circuit breaker changed state.
+ */
+export type ErrorCircuitChanged = { state: 'closed' | 'open' | 'half-open', reason: string, providerName: string, };
+
+/**
+ * The run failed. This is its last event.
+ */
+export type ErrorFatal = { error: string, stage: string, scope: 'run', };
+
+/**
+ * A request succeeded after it had failed.
+ */
+export type ErrorRecovered = { attempt: number, totalDurationMs: number, };
+
+/**
+ * A failed request is about to be sent again.
+ */
+export type ErrorRetried = { 
+/**
+ * The attempt that is about to start.
+ */
+attempt: number, maxAttempts: number, lastError: string, backoffMs: number, reason: 'http-429' | 'http-5xx' | 'http-4xx' | 'no-status', };
+
+/**
+ * Yours to emit: an evaluator scored something.
+ */
+export type EvalScore = { metricId: string, value: number, target: 'iteration' | 'turn' | 'run' | 'toolCall', targetRef: string, threshold?: number, evaluator?: 'llm' | 'fn' | 'heuristic', evidence?: unknown, };
+
+/**
+ * Yours to emit: a score crossed its threshold.
+ */
+export type EvalThresholdCrossed = { metricId: string, direction: 'above' | 'below', value: number, threshold: number, actionTaken?: string, };
+
+/**
+ * When and where an event happened.
+ */
+export type EventMeta = { wallClockMs: number, runOffsetMs: number, 
+/**
+ * `[subflow/…]stage#n`. It joins an event to the commit log and to the boundaries.
+ */
+runtimeStageId: string, subflowPath: ReadonlyArray<string>, compositionPath: ReadonlyArray<string>, runId: string, traceId?: string, correlationId?: string, sessionId?: string, principal?: string, tenant?: string, };
+
+/**
+ * One executed stage. Walk the tree as node, children, next.
+ */
+export type ExecutionNode = { id: string, runtimeStageId?: string, name?: string, description?: string, isDecider?: boolean, isFork?: boolean, subflowId?: string, logs: Readonly<Record<string, unknown>>, errors: { stageExecutionError?: string }, metrics: Readonly<Record<string, unknown>>, evals: Readonly<Record<string, unknown>>, 
+/**
+ * The keys that the stage read.
+ */
+stageReads?: Readonly<Record<string, unknown>>, 
+/**
+ * Only on a `continued` node: the state at that point.
+ */
+stageWrites?: Readonly<Record<string, unknown>>, children?: ReadonlyArray<ExecutionNode>, next?: ExecutionNode, };
+
+/**
+ * A fallback took over.
+ */
+export type FallbackTriggered = { kind: 'provider' | 'tool' | 'skill', primary: string, fallback: string, reason: string, };
+
+export type ForkBoundary = { type: 'fork.branch', runtimeStageId: string, 
+/**
+ * Starts with `__root__`.
+ */
+subflowPath: ReadonlyArray<string>, depth: number, ts: number, 
+/**
+ * The length of the root commit log at that moment.
+ */
+commitIdxBefore: number, commitIdxAfter: number, parentSubflowId: string, childName: string, };
+
+export type Hook = "onRunStart" | "onRunEnd" | "onRunFailed" | "onStageStart" | "onStageEnd" | "onStageExecuted" | "onRead" | "onWrite" | "onCommit" | "onNext" | "onDecision" | "onFork" | "onSelected" | "onSubflowEntry" | "onSubflowExit" | "onLoop" | "onBreak" | "onError" | "onEmit";
+
+/**
+ * What the core can ask of its host.
+ */
+export type HostOp = "call" | "complete" | "openStream" | "nextChunk" | "closeStream" | "execute" | "validate" | "listTools" | "describeTools" | "checkRules" | "matches" | "parseDate" | "sleep" | "yield" | "notify";
+
+/**
+ * An opaque handle to a value that belongs to the host, such as a callback or a thrown error.
+ */
+export type HostSlot = number;
+
+export type HostedDefinition = { name: string, slot: HostSlot, streams: boolean, carriesInMessages: Array<Role>, };
+
+/**
+ * The injection that put a message into the conversation.
+ */
+export type InjectedBy = { injectionId: string, flavor: ContextSource, reason?: string, iteration: number, };
+
+export type InjectionDefinition = { id: string, description?: string, flavor: ContextSource, trigger: TriggerDefinition, systemPrompt: string, templated: boolean, messages: Array<MessageDefinition>, tools: Array<ToolDefinition>, surfaceMode: SurfaceMode, 
+/**
+ * A skill's tools are offered only while it is active.
+ */
+autoActivate: boolean, cache?: CachePolicyDefinition, };
+
+/**
+ * The data of the `Journal` row.
+ */
+export type JournalData = { runner: { kind: string, id: string }, input: { message: string }, identity?: MemoryIdentity, 
+/**
+ * Absent if the run failed or was still going.
+ */
+output?: unknown, failure?: { code: string, message: string }, pieces: ReadonlyArray<RecordedPiece>, 
+/**
+ * In chart order, whatever the timing was.
+ */
+entries: ReadonlyArray<JournalEntry>, };
+
+/**
+ * One thing that the run asked of the outside. The first four fields are its key.
+ */
+export type JournalEntry = { path: string, iteration: number, kind: string, position: number, runtimeStageId: string, 
+/**
+ * A model call has `settings`, and a `ListChange` for each list of pieces that changed.
+ */
+request?: unknown, 
+/**
+ * Neither this nor `failure` is there while the effect is in flight.
+ */
+outcome?: unknown, failure?: { code: string, message: string }, };
+
+/**
+ * One message of a conversation.
+ */
+export type LLMMessage = { role: Role, content: string, toolCallId?: string, toolName?: string, toolCalls?: ReadonlyArray<ToolCall>, thinkingBlocks?: ReadonlyArray<ThinkingBlock>, 
+/**
+ * In the agent's history only, never in a request.
+ */
+injectedBy?: InjectedBy, };
+
+/**
+ * A model's complete reply.
+ */
+export type LLMResponse = { content: string, toolCalls: ReadonlyArray<ToolCall>, usage: Usage, 
+/**
+ * `stop`, `tool_use`, `max_tokens`, or the vendor's own word.
+ */
+stopReason: string, 
+/**
+ * The vendor's id for the reply.
+ */
+providerRef?: string, 
+/**
+ * Reasoning, in the form that the agent's thinking handler reads.
+ */
+rawThinking?: unknown, };
+
+/**
+ * A list of pieces, as a change to that of the previous model call on the same path.
+ */
+export type ListChange = { 
+/**
+ * How many of the previous list stay at its start.
+ */
+keep: number, 
+/**
+ * What follows them, as positions in `pieces`.
+ */
+add: Array<number>, 
+/**
+ * How many of the previous list stay at its end.
+ */
+tail?: number, 
+/**
+ * The stage that composed the list.
+ */
+by?: string, };
+
+export type LlmCallDefinition = { id: string, model: ModelDefinition, context: ContextDefinition, };
+
+export type LlmEndBoundary = { type: 'llm.end', runtimeStageId: string, 
+/**
+ * Starts with `__root__`.
+ */
+subflowPath: ReadonlyArray<string>, depth: number, ts: number, 
+/**
+ * The length of the root commit log at that moment.
+ */
+commitIdxBefore: number, commitIdxAfter: number, content?: string, toolCallCount: number, usage: Usage, stopReason: string, actorArrow: 'llm→tool' | 'llm→user', };
+
+export type LlmStartBoundary = { type: 'llm.start', runtimeStageId: string, 
+/**
+ * Starts with `__root__`.
+ */
+subflowPath: ReadonlyArray<string>, depth: number, ts: number, 
+/**
+ * The length of the root commit log at that moment.
+ */
+commitIdxBefore: number, commitIdxAfter: number, provider: string, model: string, systemPromptChars: number, messagesCount: number, toolsCount: number, actorArrow: 'user→llm' | 'tool→llm', };
+
+export type LoopBoundary = { type: 'loop.iteration', runtimeStageId: string, 
+/**
+ * Starts with `__root__`.
+ */
+subflowPath: ReadonlyArray<string>, depth: number, ts: number, 
+/**
+ * The length of the root commit log at that moment.
+ */
+commitIdxBefore: number, commitIdxAfter: number, target: string, iteration: number, };
+
+/**
+ * An entry was recalled.
+ */
+export type MemoryAttached = { memoryId: string, contentSummary: string, source: 'store' | 'auto-extract' | 'manual', score?: number, rank?: number, };
+
+/**
+ * An entry was left out.
+ */
+export type MemoryDetached = { memoryId: string, reason: 'stale' | 'budget' | 'score_low' | 'policy', };
+
+/**
+ * Whose conversation a run belongs to.
+ */
+export type MemoryIdentity = { tenant?: string, principal?: string, conversationId: string, };
+
+/**
+ * A store was searched.
+ */
+export type MemoryRetrieved = { strategy: string, queryHash: string, k: number, threshold?: number, maxChars?: number, charsUsed?: number, embedderId?: string, dimensions?: number, consideredCount: number, admittedCount: number, rejectedCount: number, candidates?: Array<RetrievalCandidate>, candidatesComplete: boolean, corpusEmpty: boolean, namespace: string, };
+
+/**
+ * A memory strategy chose or distilled entries.
+ */
+export type MemoryStrategyApplied = { strategyId: string, strategyKind: 'sliding-window' | 'summarizing' | 'semantic' | 'fact-extraction' | 'hybrid', reason: string, inputMemoryCount: number, outputMemoryCount: number, droppedIds: Array<string>, addedIds: Array<string>, scoreEvidence?: unknown, };
+
+/**
+ * An entry was stored.
+ */
+export type MemoryWritten = { memoryId: string, contentSummary: string, source: 'auto' | 'manual', actor?: string, };
+
+export type MessageDefinition = { role: Role, content: string, };
+
+/**
+ * A middleware hook ran. The values it saw are never included.
+ */
+export type MiddlewareDecision = { middleware: string, moment: MiddlewareMoment, at: 'tool' | 'message', phase?: 'input' | 'output', toolName?: string, toolCallId?: string, iteration: number, outcome: MiddlewareVerdict, changed: boolean, why?: string, };
+
+export type MiddlewareMoment = "input" | "window" | "before-tool" | "after-tool" | "output";
+
+export type MiddlewareVerdict = "allow" | "deny" | "ask";
+
+export type MockDefinition = { name: string, 
+/**
+ * A provider whose `complete` gives a string or a partial response. Without one, the mock echoes.
+ */
+script?: HostSlot, 
+/**
+ * The least and the most to wait before answering.
+ */
+thinkingMs: [number, number], chunkDelayMs: [number, number], stopReason?: string, 
+/**
+ * Counts that replace the estimated ones, as JSON text.
+ */
+usage: string, };
+
+export type ModelChoice = { provider: string, model: string, };
+
+export type ModelDefinition = { provider: ProviderDefinition, model: string, temperature?: number, maxTokens?: number, recordSystemPrompt: boolean, thinkingBudget?: number, thinking: ThinkingDefinition, };
+
+/**
+ * One sentence about a run.
+ */
+export type NarrativeEntry = { type: 'stage' | 'step' | 'condition' | 'fork' | 'subflow' | 'loop' | 'break' | 'error', text: string, depth: number, stageName: string, stageId: string, runtimeStageId: string, subflowId?: string, 
+/**
+ * The state key, for a `step`.
+ */
+key?: string, };
+
+export type OpenAiDefinition = { endpoint: EndpointDefinition, defaultModel?: string, defaultMaxTokens?: number, reasoning?: boolean, 
+/**
+ * More fields for the request body, as JSON text.
+ */
+extraBody?: string, };
+
+/**
+ * The run is about to pause.
+ */
+export type PauseRequest = { reason: string, questionPayload: unknown, };
+
+/**
+ * A paused run goes on.
+ */
+export type PauseResume = { resumeInput: unknown, pausedDurationMs: number, };
+
+/**
+ * A permission checker answered.
+ */
+export type PermissionCheck = { capability: Capability, actor: string, target?: string, result: Verdict, policyRuleId?: string, rationale?: string, reason?: string, };
+
+/**
+ * Yours to emit: a gate closed.
+ */
+export type PermissionGateClosed = { gateId: string, reason: string, };
+
+/**
+ * Yours to emit: someone opened a gate.
+ */
+export type PermissionGateOpened = { gateId: string, openedBy: string, expiresAt?: number, };
+
+/**
+ * A permission checker stopped the run.
+ */
+export type PermissionHalt = { target: string, reason: string, tellLLM?: string, iteration: number, sequenceLength: number, checkerId?: string, };
+
+export type ProviderDefinition = { "hosted": HostedDefinition } | { "mock": MockDefinition } | { "openai": OpenAiDefinition };
+
+/**
+ * Whether the system prompt and the tools are composed on every iteration or only on the first.
+ */
+export type ReactMode = "dynamic" | "classic" | "dynamic-grouped";
+
+/**
+ * A piece of context that was in a request, or was left out of one.
+ */
+export type RecordedPiece = { slot: ContextSlot, source: ContextSource, sourceId?: string, text: string, reason: string, trigger?: string, 
+/**
+ * A message's place in the conversation.
+ */
+position?: number, 
+/**
+ * The stage that wrote a message.
+ */
+runtimeStageId?: string, message?: LLMMessage, tool?: { name: string, description: string, inputSchema: unknown }, };
+
+export type RecorderDefinition = { kind: RecorderKind, 
+/**
+ * The id of its row.
+ */
+id: string, maxEvents?: number, lean?: boolean, recordEmbeddings?: boolean, trust?: TrustDefinition, 
+/**
+ * Strings to mask. The host holds any regular expressions.
+ */
+redact?: Array<string>, };
+
+export type RecorderKind = "recording" | "boundaries" | "narrative" | "metrics";
+
+/**
+ * What one recorder adds to a snapshot.
+ */
+export type RecorderRow = { id: string, name: string, description?: string, preferredOperation?: string, meta?: Readonly<Record<string, unknown>>, data: unknown, };
+
+/**
+ * The output fallback failed too, so the canned value is used.
+ */
+export type ResilienceOutputCannedUsed = { rawOutputPreview: string, fallbackErrorMessage: string, retriesSpent?: number, };
+
+/**
+ * The answer failed the output schema, and the fallback is about to run.
+ */
+export type ResilienceOutputFallbackTriggered = { stage: 'json-parse' | 'schema-validate', rawOutputPreview: string, primaryErrorMessage: string, retriesSpent?: number, };
+
+export type ResultCeiling = { 
+/**
+ * A longer result is replaced by a refusal.
+ */
+maxChars: number, 
+/**
+ * The arguments by which the model can ask for less.
+ */
+narrowBy?: Array<string>, };
+
+export type RetrievalCandidate = { id: string, score: number, rank: number, admitted: boolean, reason?: 'below-threshold' | 'over-max-entries' | 'over-char-budget' | 'over-budget', };
+
+/**
+ * Yours to emit: a guardrail saw a risk.
+ */
+export type RiskFlagged = { severity: 'low' | 'medium' | 'high' | 'critical', category: 'pii' | 'prompt_injection' | 'runaway_loop' | 'cost_overrun' | 'hallucination_flag', detector: 'nemo_guardrails' | 'llama_guard' | 'custom' | 'heuristic', evidence: unknown, action: 'warn' | 'redact' | 'abort', };
+
+/**
+ * Who a message is from.
+ */
+export type Role = "system" | "user" | "assistant" | "tool";
+
+export type Route = "tool-calls" | "final" | "output-retry" | "wrap-up";
+
+export type RunBoundary = { type: 'run.entry' | 'run.exit', runtimeStageId: string, 
+/**
+ * Starts with `__root__`.
+ */
+subflowPath: ReadonlyArray<string>, depth: number, ts: number, 
+/**
+ * The length of the root commit log at that moment.
+ */
+commitIdxBefore: number, commitIdxAfter: number, isRoot: boolean, payload?: unknown, };
+
+/**
+ * What the caller says about one run.
+ */
+export type RunContext = { traceId?: string, correlationId?: string, sessionId?: string, identity?: MemoryIdentity, };
+
+/**
+ * The start or the end of a run, for a recorder.
+ */
+export type RunEvent = { runId: string, timestamp: number, 
+/**
+ * The input at the start; the output at the end.
+ */
+payload?: unknown, message?: string, };
+
+export type RunnerDefinition = { "agent": AgentDefinition } | { "llmCall": LlmCallDefinition };
+
+/**
+ * A skill became active.
+ */
+export type SkillActivated = { skillId: string, reason: 'autoActivate' | 'read_skill_result' | 'manual', injectedTools?: Array<string>, injectedSystemPromptChars?: number, };
+
+/**
+ * A skill stopped being active, which at the latest is when the run ends.
+ */
+export type SkillDeactivated = { skillId: string, reason: string, };
+
+/**
+ * An injection whose trigger could not be evaluated.
+ */
+export type SkippedInjection = { id: string, reason: 'predicate-threw' | 'unknown-trigger-kind' | 'unknown-fact', error?: string, };
+
+export type SlotBudget = { cap: number, used: number, headroomChars: number, };
+
+/**
+ * The state of a run, and how it came about.
+ */
+export type Snapshot = { 
+/**
+ * The engine's id for the run, which is not the `runId` of its events.
+ */
+runId: string, initialState: Readonly<Record<string, unknown>>, sharedState: Readonly<Record<string, unknown>>, 
+/**
+ * Applied in order to `initialState`, these give `sharedState`.
+ */
+commitLog: ReadonlyArray<Commit>, commitValues: 'delta' | 'full', writeProvenance: 'off' | 'reads-prefix', executionTree: ExecutionNode, 
+/**
+ * By the `runtimeStageId` of the mount, and the latest of each again by its path.
+ */
+subflowResults?: Readonly<Record<string, SubflowResult>>, recorders?: ReadonlyArray<RecorderRow>, };
+
+/**
+ * What every stage hook of a recorder is told.
+ */
+export type StageEvent = { runId: string, stageName: string, stageId: string, runtimeStageId: string, subflowPath: ReadonlyArray<string>, timestamp: number, };
+
+/**
+ * All executions of the stages that have one name.
+ */
+export type StageMetrics = { stageName: string, totalDuration: number, readCount: number, writeCount: number, commitCount: number, invocationCount: number, };
+
+/**
+ * One execution of a stage. A subflow's duration includes that of its stages.
+ */
+export type StepMetrics = { stageName: string, duration: number, readCount: number, writeCount: number, commitCount: number, };
+
+export type StopLimit = "max-iterations" | "cost-budget";
+
+/**
+ * Why a run ended while the model still wanted tools.
+ */
+export type StoppedEarly = { reason: StopLimit, iteration: number, pendingToolCalls: number, answerWasEmpty: boolean, 
+/**
+ * The model was asked for a closing answer.
+ */
+wrappedUp?: boolean, };
+
+/**
+ * The provider's reply is complete.
+ */
+export type StreamLlmEnd = { iteration: number, content: string, toolCallCount: number, usage: Usage, stopReason: string, durationMs: number, };
+
+/**
+ * A request is about to go to the provider.
+ */
+export type StreamLlmStart = { iteration: number, provider: string, model: string, systemPromptChars: number, messagesCount: number, toolsCount: number, tools?: ReadonlyArray<{ name: string, description?: string }>, temperature?: number, 
+/**
+ * Only with the option `recordSystemPrompt`.
+ */
+systemPromptText?: string, };
+
+/**
+ * A piece of the model's reasoning arrived.
+ */
+export type StreamThinkingDelta = { iteration: number, tokenIndex: number, content: string, };
+
+/**
+ * The reply held reasoning.
+ */
+export type StreamThinkingEnd = { iteration: number, blockCount: number, totalChars: number, blocks?: ReadonlyArray<ThinkingBlock>, tokens?: number, };
+
+/**
+ * A piece of the reply's text arrived.
+ */
+export type StreamToken = { iteration: number, tokenIndex: number, content: string, };
+
+/**
+ * A tool call has its result.
+ */
+export type StreamToolEnd = { toolCallId: string, result: unknown, durationMs: number, error?: boolean, status?: string, };
+
+/**
+ * A tool called `ctx.progress`.
+ */
+export type StreamToolProgress = { toolCallId: string, toolName: string, iteration: number, payload: unknown, };
+
+/**
+ * The model asked for a tool. This comes before any check, so the tool may not run.
+ */
+export type StreamToolStart = { toolName: string, toolCallId: string, args: Readonly<Record<string, unknown>>, 
+/**
+ * The size of the batch, if it is more than one.
+ */
+parallelCount?: number, };
+
+/**
+ * A node of the chart as it was built. Ids are local to their subflow.
+ */
+export type StructureNode = { id: string, name: string, type: 'stage' | 'decider' | 'selector' | 'fork' | 'loop', 
+/**
+ * On a runner's first node it starts with the kind of runner and a colon.
+ */
+description?: string, hasDecider?: boolean, branchIds?: Array<string>, children?: ReadonlyArray<StructureNode>, isSubflowRoot?: boolean, subflowId?: string, subflowName?: string, subflowStructure?: StructureNode, loopTarget?: string, isLoopReference?: boolean, 
+/**
+ * Under a fork, this is the join.
+ */
+next?: StructureNode, };
+
+export type SubflowBoundary = { type: 'subflow.entry' | 'subflow.exit', runtimeStageId: string, 
+/**
+ * Starts with `__root__`.
+ */
+subflowPath: ReadonlyArray<string>, depth: number, ts: number, 
+/**
+ * The length of the root commit log at that moment.
+ */
+commitIdxBefore: number, commitIdxAfter: number, subflowId: string, localSubflowId: string, subflowName: string, description?: string, 
+/**
+ * The kind of runner, if the subflow is one.
+ */
+primitiveKind?: string, slotKind?: ContextSlot, isAgentInternal: boolean, payload?: unknown, };
+
+/**
+ * One execution of a subflow. One that shares its parent's state shows only what it changed.
+ */
+export type SubflowResult = { subflowId: string, subflowName: string, parentStageId: string, treeContext: TreeContext, };
+
+/**
+ * Where a skill's body appears: in the system prompt, in the result of `read_skill`, or in both.
+ */
+export type SurfaceMode = "auto" | "system-prompt" | "tool-only" | "both";
+
+/**
+ * A part of a model's reasoning. It goes back to the provider with its signature unchanged.
+ */
+export type ThinkingBlock = { type: 'thinking' | 'redacted_thinking', content: string, signature?: string, summary?: boolean, providerMeta?: Readonly<Record<string, unknown>>, };
+
+/**
+ * How a reply's raw reasoning becomes thinking blocks.
+ */
+export type ThinkingDefinition = "builtIn" | "off" | { "handler": HostSlot };
+
+export type TokenTotals = { input: number, output: number, };
+
+/**
+ * A model's request to run a tool.
+ */
+export type ToolCall = { id: string, name: string, args: Readonly<Record<string, unknown>>, 
+/**
+ * What the model sent, if that was not a JSON object. Such a call is never run.
+ */
+malformedArgs?: string, 
+/**
+ * The provider's own data, which goes back to it unchanged.
+ */
+providerMeta?: Readonly<Record<string, unknown>>, };
+
+export type ToolDefinition = { name: string, description: string, 
+/**
+ * JSON Schema, as JSON text.
+ */
+inputSchema: string, 
+/**
+ * The host's tool. Absent for one that the core runs itself.
+ */
+slot?: HostSlot, 
+/**
+ * The host validates the arguments, with the tool's Standard Schema.
+ */
+hostValidates: boolean, resultCeiling?: ResultCeiling, 
+/**
+ * A call counts as repeated even if its result differs.
+ */
+repeatsOnArguments: boolean, };
+
+export type ToolEndBoundary = { type: 'tool.end', runtimeStageId: string, 
+/**
+ * Starts with `__root__`.
+ */
+subflowPath: ReadonlyArray<string>, depth: number, ts: number, 
+/**
+ * The length of the root commit log at that moment.
+ */
+commitIdxBefore: number, commitIdxAfter: number, toolCallId: string, result?: unknown, durationMs: number, error?: boolean, };
+
+export type ToolProviderDefinition = { id?: string, slot: HostSlot, };
+
+export type ToolStartBoundary = { type: 'tool.start', runtimeStageId: string, 
+/**
+ * Starts with `__root__`.
+ */
+subflowPath: ReadonlyArray<string>, depth: number, ts: number, 
+/**
+ * The length of the root commit log at that moment.
+ */
+commitIdxBefore: number, commitIdxAfter: number, toolCallId: string, toolName: string, args?: unknown, };
+
+/**
+ * A tool joined the list after the first iteration.
+ */
+export type ToolsActivated = { toolId: string, reason: 'skill_activated' | 'autoActivate' | 'permission_granted', source?: string, };
+
+/**
+ * A tool left the list.
+ */
+export type ToolsDeactivated = { toolId: string, reason: 'skill_deactivated' | 'permission_revoked', };
+
+/**
+ * The tool provider gave its list.
+ */
+export type ToolsDiscoveryCompleted = { providerId?: string, iteration: number, durationMs: number, toolCount: number, };
+
+/**
+ * The tool provider threw, which fails the run.
+ */
+export type ToolsDiscoveryFailed = { providerId?: string, iteration: number, durationMs: number, error: string, errorName: string, };
+
+/**
+ * The tool provider is asked for its list.
+ */
+export type ToolsDiscoveryStarted = { providerId?: string, iteration: number, };
+
+/**
+ * The tools of this iteration's request, and those that were held back.
+ */
+export type ToolsOffered = { availableIds: ReadonlyArray<string>, withheldIds: ReadonlyArray<string>, withheldReasons: Readonly<Record<string, WithheldReason>>, reason: string, };
+
+/**
+ * The model repeated a call, and was told so.
+ */
+export type ToolsRepeatedCall = { toolName: string, toolCallId: string, iteration: number, occurrences: number, argsFingerprint: string, resultFingerprint: string, mode?: 'arguments', };
+
+/**
+ * A result was over the tool's `resultCeiling`.
+ */
+export type ToolsResultRefused = { toolName: string, toolCallId: string, iteration: number, sizeChars: number, maxChars: number, narrowBy?: Array<string>, };
+
+/**
+ * Two tools share a name. The first is both offered and run.
+ */
+export type ToolsShadowed = { toolName: string, iteration: number, schemaFrom: string, schemaFromId?: string, dispatchTo: string, dispatchToId?: string, };
+
+export type TreeContext = { initialState: Readonly<Record<string, unknown>>, history: ReadonlyArray<Commit>, globalContext: Readonly<Record<string, unknown>>, stageContexts: ExecutionNode, };
+
+export type TriggerDefinition = "always" | { "rule": HostSlot } | { "toolName": string } | { "toolPattern": HostSlot } | "llmActivated" | "unknown";
+
+/**
+ * What became of the trust events. `observed` is the sum of the others.
+ */
+export type TrustCounters = { observed: number, retained: number, evicted: number, invalid: number, oversized: number, pending: number, };
+
+/**
+ * The data of the `TrustBoundaries` row.
+ */
+export type TrustData = { captureId: string, facts: ReadonlyArray<{ seq: number, eventType: string, runId: string, runtimeStageId: string, wallClockMs: number } & Readonly<Record<string, unknown>>>, counters: TrustCounters, firstObservedSeq: number | null, lastObservedSeq: number | null, firstRetainedSeq: number | null, lastRetainedSeq: number | null, };
+
+export type TrustDefinition = { id: string, maxFacts: number, captureId: string, };
+
+/**
+ * Token counts of one model call.
+ */
+export type Usage = { input: number, output: number, cacheRead?: number, cacheWrite?: number, thinking?: number, };
+
+/**
+ * A call's arguments failed the tool's schema.
+ */
+export type ValidationArgsInvalid = { toolName: string, toolCallId: string, iteration: number, issues: Array<ArgumentIssue>, enforced: boolean, };
+
+export type Verdict = "allow" | "deny" | "halt" | "gate_open";
+
+export type WithheldReason = "permission" | "skill_inactive" | "gated" | "cost_guard";

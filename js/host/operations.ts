@@ -1,0 +1,107 @@
+// What the core can ask of JavaScript. An operation returns its result or a promise of it.
+
+import type { InjectionContext } from '../context/injection.js';
+import type { Hook, HostOp, HostSlot } from '../generated/types.js';
+import type { LLMChunk, LLMProvider, LLMRequest, LLMToolSchema } from '../providers/types.js';
+import { listTools, type ToolDispatchContext, type ToolProvider } from '../tools/providers.js';
+import { validateArguments } from '../tools/standard-schema.js';
+import { describeTool, type Tool } from '../tools/tool.js';
+import { toolContext } from '../tools/tool-context.js';
+import type { Task } from './task.js';
+import { contain, ignore, isThenable, messageOf } from './values.js';
+
+type Operation = (task: Task, ticket: number, a: never, b: never, c: never, d: never) => unknown;
+
+/** A request in which the user's own tools are slots. */
+type CoreRequest = Omit<LLMRequest, 'tools'> & { tools?: (HostSlot | LLMToolSchema)[] };
+
+export const operations: Readonly<Record<HostOp, Operation>> = {
+  call: (task, _, callback: HostSlot, argument: unknown) => task.slot<(argument: unknown) => unknown>(callback)(argument),
+
+  complete: (task, ticket, provider: HostSlot, request: CoreRequest) =>
+    task.slot<LLMProvider>(provider).complete(forProvider(task, ticket, request)),
+
+  openStream(task, ticket, provider: HostSlot, request: CoreRequest) {
+    const chunks = task.slot<Required<LLMProvider>>(provider).stream(forProvider(task, ticket, request));
+    if (typeof chunks?.[Symbol.asyncIterator] !== 'function') throw new TypeError('stream() must return an async iterable');
+    task.keep(ticket, chunks[Symbol.asyncIterator]());
+  },
+
+  nextChunk: (task, _, stream: number) => Promise.resolve((task.kept(stream) as AsyncIterator<LLMChunk>).next()).then(chunkOf),
+
+  closeStream(task, _, stream: number, isAbandoned: boolean) {
+    if (isAbandoned) task.abandon(stream);
+    contain((chunks) => chunks.return?.(), task.take(stream) as AsyncIterator<LLMChunk>);
+  },
+
+  execute: (task, ticket, tool: HostSlot, args: never, toolCallId: string, iteration: number) =>
+    task.slot<Tool>(tool).execute(args, toolContext(task, ticket, toolCallId, iteration)),
+
+  validate: (task, ticket, tool: HostSlot, args: unknown) =>
+    validateArguments(task.slot<Tool>(tool), args, (parsed) => task.keep(ticket, parsed)),
+
+  listTools: (task, ticket, provider: HostSlot, context: ToolDispatchContext) =>
+    listTools(task.slot<ToolProvider>(provider), withSignal(task, ticket, context), task.ownSlots),
+
+  describeTools: (task, _, tools: HostSlot[]) => tools.map((tool) => describeTool(task.slot<Tool>(tool), task.ownSlots)),
+
+  checkRules(task, _, rules: HostSlot[], context: InjectionContext) {
+    const errors: string[] = [];
+    let holds = '';
+    for (const rule of rules) {
+      try {
+        const verdict = task.slot<(context: InjectionContext) => unknown>(rule)(context);
+        if (isThenable(verdict)) throw (verdict.then(undefined, ignore), new TypeError('a rule must be synchronous'));
+        holds += verdict ? '1' : '0';
+      } catch (thrown) {
+        holds += '!';
+        errors.push(messageOf(thrown));
+      }
+    }
+    return { holds, errors };
+  },
+
+  // `search` neither reads nor moves the `lastIndex` of a global expression.
+  matches: (task, _, pattern: HostSlot | string, text: string) =>
+    text.search(typeof pattern === 'string' ? schemaPattern(pattern) : task.slot<RegExp>(pattern)) >= 0,
+
+  parseDate: (_task, _, text: string) => Date.parse(text),
+
+  sleep: (task, ticket, ms: number) => new Promise<void>((wake) => task.setTimer(ticket, ms, wake)),
+
+  yield: (task, _, text: string, isThinking: boolean) => task.parts.onChunk?.(text, isThinking),
+
+  notify: (task, _, hook: Hook, event: unknown) => task.parts.notify?.(hook, event),
+};
+
+function forProvider(task: Task, ticket: number, request: CoreRequest): LLMRequest {
+  const tools = request.tools?.map((tool) => (typeof tool === 'number' ? task.slot<Tool>(tool).schema : tool));
+  if (tools) request.tools = tools;
+  return withSignal(task, ticket, request as LLMRequest);
+}
+
+/** An own property, so that spreading keeps it; a getter, because making a signal costs more than a short turn. */
+function withSignal<T extends { signal?: AbortSignal }>(task: Task, ticket: number, target: T): T {
+  return Object.defineProperty(target, 'signal', {
+    enumerable: true,
+    configurable: true,
+    get: () => task.signal(ticket),
+    set: (value: unknown) => Object.defineProperty(target, 'signal', { value, writable: true }),
+  });
+}
+
+/** A chunk that is only text crosses as that text. */
+function chunkOf(next: IteratorResult<LLMChunk>): unknown {
+  if (next.done) return undefined;
+  const { content, done, response, thinkingDelta } = Object(next.value) as LLMChunk;
+  return typeof content === 'string' && !done && !thinkingDelta ? content : { content, done: Boolean(done), response, thinkingDelta };
+}
+
+/** JSON Schema asks for Unicode mode, which refuses escapes such as `\-` that many schemas have. */
+function schemaPattern(source: string): RegExp {
+  try {
+    return new RegExp(source, 'u');
+  } catch {
+    return new RegExp(source);
+  }
+}

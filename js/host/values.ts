@@ -1,0 +1,73 @@
+// JavaScript values in the two forms that the core reads: text and JSON.
+
+import { isObject } from '../check.js';
+
+/** The longest string, or JSON of a value, that may cross into wasm. */
+export const MAX_VALUE_CHARS = 128 * 2 ** 20;
+
+export function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as PromiseLike<unknown> | null | undefined)?.then === 'function';
+}
+
+export function ignore(): void {}
+
+/** Runs an observer's code, whose throw or rejection must not reach the run or the process. */
+export function contain<T>(observer: (event: T) => unknown, event: T): void {
+  try {
+    const result = observer(event);
+    if (result !== undefined && isThenable(result)) result.then(undefined, ignore);
+  } catch {
+    // The library prints nothing, and there is nobody to tell.
+  }
+}
+
+/** The JSON of a value that is not a string; empty for one that JSON has no form for. */
+export function jsonOf(value: unknown): string {
+  try {
+    return JSON.stringify(value) ?? '';
+  } catch (cause) {
+    const reason = messageOf(cause).split('\n')[0];
+    throw Object.assign(new TypeError(`the value cannot be written as JSON (${reason})`, { cause }), {
+      name: 'UnserializableValue',
+    });
+  }
+}
+
+export function messageOf(thrown: unknown): string {
+  try {
+    return isObject(thrown) && typeof thrown.message === 'string' ? thrown.message : String(thrown);
+  } catch {
+    return 'a value that cannot be shown';
+  }
+}
+
+/** What the core needs to know of a thrown value, as JSON. */
+export function describeThrown(thrown: unknown): string {
+  const message = messageOf(thrown).slice(0, 2 ** 20);
+  try {
+    const { name, status = (thrown as { statusCode?: unknown }).statusCode } = Object(thrown) as Record<string, unknown>;
+    return JSON.stringify({ name: String(name ?? 'Error'), message, detail: withCauses(thrown), status: Number(status) });
+  } catch {
+    return JSON.stringify({ name: 'Error', message, detail: message });
+  }
+}
+
+/** `fetch` says only "fetch failed", and gives the reason as a cause or a list of them. */
+function withCauses(thrown: unknown, depth = 0): string {
+  const { cause, errors } = Object(thrown) as { cause?: unknown; errors?: unknown[] };
+  const inner = cause ?? errors?.[0];
+  const parts = [messageOf(thrown).slice(0, 1000), inner === undefined || depth > 3 ? '' : withCauses(inner, depth + 1)];
+  return parts.filter((part) => part !== '').join(': ');
+}
+
+export function freezeDeeply<T>(value: T): T {
+  if (typeof value === 'object' && value !== null) {
+    const pending: object[] = [value];
+    for (const next of pending) {
+      for (const member of Object.values(Object.freeze(next)) as unknown[]) {
+        if (typeof member === 'object' && member !== null) pending.push(member);
+      }
+    }
+  }
+  return value;
+}

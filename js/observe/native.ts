@@ -1,0 +1,65 @@
+// A recorder that lives in the core.
+
+import type { RecorderDefinition, RecorderRow } from '../generated/types.js';
+import type { RecorderCore } from '../generated/wasm/glue.js';
+import type { Task } from '../host/task.js';
+import { type Instance, instance } from '../wasm/instance.js';
+
+/** Gives the start and end of each match in a text, or nothing if there is none. */
+export type Finder = (text: string) => Uint32Array | undefined;
+
+/** The base of the library's own recorders. Each speaks of the latest run that it saw. */
+export class NativeRecorder {
+  readonly id: string;
+  /** @internal */
+  readonly find: Finder | undefined;
+  readonly #definition: RecorderDefinition;
+  #home: Instance;
+  #core: RecorderCore;
+
+  /** @internal */
+  constructor(definition: RecorderDefinition, find?: Finder) {
+    this.id = definition.id;
+    this.find = find;
+    this.#definition = definition;
+    this.#home = instance();
+    this.#core = this.#create();
+  }
+
+  #create(): RecorderCore {
+    return this.#home.call((exports) => new exports.RecorderCore(this.#definition));
+  }
+
+  /** Forgets the latest run. */
+  clear(): void {
+    this.#home = instance();
+    this.#core = this.#create();
+  }
+
+  /** @internal Throws `ERR_INSTANCE_LOST` if what was recorded is gone. */
+  use<T>(work: (core: RecorderCore) => T): T {
+    return this.#home.call(() => work(this.#core));
+  }
+
+  /** @internal */
+  get home(): Instance {
+    return this.#home;
+  }
+
+  /** @internal */
+  watch(task: Task): void {
+    // A row is of the latest run alone, so nothing is missing from it on a fresh instance. A recording would have a gap.
+    if (this.#home !== task.home && this.#definition.kind !== 'recording') this.clear();
+    if (this.#home === task.home) task.enter((exports) => exports.watch(task.id, this.#core));
+  }
+
+  /** @internal */
+  takeEmitted(name: string, json: string): void {
+    if (this.#home.loss === undefined) this.use((core) => core.emitted(name, json));
+  }
+
+  /** @internal Undefined before any run. */
+  row<Data>(): (RecorderRow & { readonly data: Data }) | undefined {
+    return this.use((core) => core.row(this.find) as (RecorderRow & { data: Data }) | undefined);
+  }
+}

@@ -1,0 +1,77 @@
+// The recorders that tell a run's story and time its stages.
+
+import * as is from '../check.js';
+import type { NarrativeEntry, StageMetrics, StepMetrics } from '../generated/types.js';
+import { NativeRecorder } from './native.js';
+
+/** The latest run in sentences. It names keys and sizes, and quotes no content. */
+export class NarrativeRecorder extends NativeRecorder {
+  getEntries(): readonly NarrativeEntry[] {
+    return this.toSnapshot().data;
+  }
+
+  /** One indented line for each entry. */
+  lines(): readonly string[] {
+    return this.getEntries().map(({ depth, text }) => '  '.repeat(depth) + text);
+  }
+
+  toSnapshot(): { readonly name: string; readonly data: readonly NarrativeEntry[] } {
+    return this.row<NarrativeEntry[]>() ?? { name: 'Narrative', data: [] };
+  }
+}
+
+interface Totals {
+  readonly totalDuration: number;
+  readonly totalReads: number;
+  readonly totalWrites: number;
+  readonly totalCommits: number;
+}
+
+/** The data of the `Metrics` row. */
+export interface MetricsData extends Totals {
+  readonly stages: readonly StageMetrics[];
+  /** By `runtimeStageId`. */
+  readonly steps: Readonly<Record<string, StepMetrics>>;
+}
+
+/** The time, reads and writes of the latest run's stages. */
+export class MetricsRecorder extends NativeRecorder {
+  reads(): number {
+    return this.all().totalReads;
+  }
+
+  writes(): number {
+    return this.all().totalWrites;
+  }
+
+  commits(): number {
+    return this.all().totalCommits;
+  }
+
+  /** By the stage's name, such as `CallLLM`. */
+  stage(name: string): StageMetrics | undefined {
+    return this.all().stageMetrics.get(name);
+  }
+
+  all(): Totals & { readonly stageMetrics: ReadonlyMap<string, StageMetrics> } {
+    const { totalDuration, totalReads, totalWrites, totalCommits, stages } = this.toSnapshot().data;
+    return { totalDuration, totalReads, totalWrites, totalCommits, stageMetrics: new Map(stages.map((stage) => [stage.stageName, stage])) };
+  }
+
+  toSnapshot(): { readonly name: string; readonly data: MetricsData } {
+    const data = { totalDuration: 0, totalReads: 0, totalWrites: 0, totalCommits: 0, stages: [], steps: {} };
+    return this.row<MetricsData>() ?? { name: 'Metrics', data };
+  }
+}
+
+/** A recorder that adds a `Narrative` row to the snapshot, once it is attached. */
+export function narrative(options: { readonly id?: string } = {}): NarrativeRecorder {
+  is.checkOptions('narrative()', options, { id: is.text });
+  return new NarrativeRecorder({ kind: 'narrative', id: options.id ?? 'narrative' });
+}
+
+/** A recorder that adds a `Metrics` row to the snapshot, once it is attached. */
+export function metrics(options: { readonly id?: string } = {}): MetricsRecorder {
+  is.checkOptions('metrics()', options, { id: is.text });
+  return new MetricsRecorder({ kind: 'metrics', id: options.id ?? 'metrics' });
+}

@@ -1,0 +1,84 @@
+// The providers that are implemented in the core, and how any provider is described to it.
+
+import { abortSignal, checkFields, func, listOf, oneOf, string, toJson } from '../check.js';
+import type { LLMResponse, ProviderDefinition, Role } from '../generated/types.js';
+import { Queue } from '../host/queue.js';
+import { Slots } from '../host/slots.js';
+import { Task, type TaskParts } from '../host/task.js';
+import type { LLMChunk, LLMProvider, LLMRequest } from './types.js';
+
+const ALL_ROLES: readonly Role[] = ['system', 'user', 'assistant'];
+
+/** A runner calls one of these without leaving wasm. Its methods are for calling it yourself, or wrapping it. */
+export abstract class NativeProvider implements LLMProvider {
+  abstract readonly name: string;
+  readonly carriesInMessages = ALL_ROLES;
+  readonly carriesForcedToolChoice: boolean = true;
+
+  // Own properties, so that a wrapper can spread the provider.
+  complete = (request: LLMRequest): Promise<LLMResponse> => this.#complete(request);
+  stream = (request: LLMRequest): AsyncIterable<LLMChunk> => this.#stream(request);
+  readonly #unpatched = [this.complete, this.stream];
+
+  /** @internal */
+  abstract describe(slots: Slots): ProviderDefinition;
+
+  /** @internal A test may have replaced a method with a spy, which must then be called. */
+  static isUnpatched(provider: LLMProvider): provider is NativeProvider {
+    return #unpatched in provider && provider.#unpatched[0] === provider.complete && provider.#unpatched[1] === provider.stream;
+  }
+
+  #complete(request: LLMRequest): Promise<LLMResponse> {
+    return new Promise((resolve, reject) => {
+      this.#call(request, { onEnd: (isSuccess, outcome) => (isSuccess ? resolve(outcome as LLMResponse) : reject(outcome as Error)) });
+    });
+  }
+
+  async *#stream(request: LLMRequest): AsyncGenerator<LLMChunk> {
+    const chunks = new Queue<LLMChunk>();
+    let tokenIndex = 0;
+    const task = this.#call(request, {
+      onChunk(text, isThinking) {
+        const delta = isThinking ? { content: '', thinkingDelta: text } : { content: text };
+        chunks.push({ tokenIndex: tokenIndex++, ...delta, done: false });
+      },
+      onEnd(isSuccess, outcome) {
+        if (isSuccess) chunks.push({ tokenIndex, content: '', done: true, response: outcome as LLMResponse });
+        chunks.end(isSuccess ? {} : { error: outcome });
+      },
+    });
+    try {
+      yield* chunks;
+    } finally {
+      task.abort();
+    }
+  }
+
+  #call(request: LLMRequest, { onChunk, onEnd }: TaskParts): Task {
+    checkFields('The request', request, { signal: abortSignal });
+    const { signal, ...fields } = request;
+    const [slots, json] = [new Slots(), toJson('The request', fields)];
+    const definition = this.describe(slots);
+    const task = new Task(slots, {
+      onChunk,
+      onEnd(isSuccess, outcome, keys) {
+        const run = Task.owning(signal);
+        for (const key of (keys as string[] | undefined) ?? []) run?.enter((exports) => exports.keepSecret(run.id, key));
+        onEnd(isSuccess, outcome, undefined);
+      },
+    });
+    task.begin((exports) => exports.callProvider(task.id, task, definition, json, onChunk !== undefined));
+    task.abortOn(signal);
+    task.poll();
+    return task;
+  }
+}
+
+export function describeProvider(provider: LLMProvider, slots: Slots): ProviderDefinition {
+  const rules = { name: string, complete: func, stream: func, carriesInMessages: listOf(oneOf(...ALL_ROLES, 'tool')) };
+  checkFields('The provider', provider, rules, 'name', 'complete');
+  if (NativeProvider.isUnpatched(provider)) return provider.describe(slots);
+  const { name, carriesInMessages = ['user', 'assistant'] } = provider;
+  const streams = provider.stream !== undefined;
+  return { hosted: { name, slot: slots.add(provider), streams, carriesInMessages: [...carriesInMessages] } };
+}

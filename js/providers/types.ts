@@ -1,0 +1,55 @@
+// The contract between a runner and a model.
+
+import type { CacheMarker, LLMMessage, LLMResponse, Role, ThinkingBlock } from '../generated/types.js';
+
+/** A tool, as the model is told of it. */
+export interface LLMToolSchema {
+  readonly name: string;
+  readonly description: string;
+  /** JSON Schema. */
+  readonly inputSchema: Readonly<Record<string, unknown>>;
+}
+
+/** What a model is asked. The messages are frozen, because every request of a run shares them. */
+export interface LLMRequest {
+  readonly model: string;
+  readonly messages: readonly LLMMessage[];
+  readonly systemPrompt?: string;
+  readonly tools?: readonly LLMToolSchema[];
+  readonly temperature?: number;
+  readonly maxTokens?: number;
+  readonly stop?: readonly string[];
+  /** Aborts when the run does. */
+  readonly signal?: AbortSignal;
+  readonly thinking?: { readonly budget: number };
+  readonly toolChoice?: { readonly type: 'tool'; readonly name: string };
+  readonly cacheMarkers?: readonly CacheMarker[];
+}
+
+/** A part of a streamed reply. */
+export interface LLMChunk {
+  readonly tokenIndex: number;
+  readonly content: string;
+  readonly done: boolean;
+  /** The whole reply, on the `done` chunk. Without it, `complete` is called as well. */
+  readonly response?: LLMResponse;
+  readonly thinkingDelta?: string;
+}
+
+/** A model. Any object of this shape will do. */
+export interface LLMProvider {
+  readonly name: string;
+  complete(request: LLMRequest): Promise<LLMResponse>;
+  /** An agent prefers this to `complete`. */
+  stream?(request: LLMRequest): AsyncIterable<LLMChunk>;
+  /** The roles that an injected message may have. `user` and `assistant` by default. */
+  readonly carriesInMessages?: readonly Role[];
+  readonly carriesForcedToolChoice?: boolean;
+}
+
+/** Turns a reply's `rawThinking` into the blocks that are kept with its message. */
+export interface ThinkingHandler {
+  readonly id: string;
+  readonly providerNames?: readonly string[];
+  normalize(raw: unknown): readonly ThinkingBlock[];
+}

@@ -1,0 +1,199 @@
+// What every runner can do.
+
+import * as is from '../check.js';
+import { EventDispatcher } from '../events/dispatcher.js';
+import type { Listener, ListenOptions, Subscription } from '../events/types.js';
+import type { EventMeta, RunnerDefinition, Snapshot, StructureNode } from '../generated/types.js';
+import type { RunnerCore } from '../generated/wasm/glue.js';
+import { Slots } from '../host/slots.js';
+import { Task, type TaskParts } from '../host/task.js';
+import { Attachments, type CombinedRecorder } from '../observe/attachments.js';
+import { instance, Rebuilt } from '../wasm/instance.js';
+import { RunHandle } from './handle.js';
+import { makeRunId, readLaunch, type RunInput, type RunOptions } from './input.js';
+
+/** What a `groupTranslator` is told about a runner. */
+export interface GroupMetadata {
+  readonly kind: string;
+  readonly id: string;
+  readonly name: string;
+  /** The runners that it is made of. */
+  readonly members: readonly { readonly memberId: string; readonly runner: Runner }[];
+}
+
+/** The options that every runner takes. */
+export interface RunnerOptions {
+  readonly id?: string;
+  readonly name?: string;
+  /** Makes a viewer's own description of the runner, which `getUIGroup()` returns. */
+  readonly groupTranslator?: (group: GroupMetadata) => unknown;
+}
+
+export const RUNNER_RULES: is.Rules<RunnerOptions> = { id: is.text, name: is.text, groupTranslator: is.func };
+
+/** A runner as its builder leaves it. */
+export interface Blueprint extends RunnerOptions {
+  readonly kind: string;
+  readonly id: string;
+  readonly name: string;
+  describe(slots: Slots): RunnerDefinition;
+}
+
+/** Anything that takes a message and gives an answer: an agent, or a single model call. */
+export type Runner = RunnerBase;
+
+/** What every runner can do. One runner serves any number of runs at once. */
+export abstract class RunnerBase {
+  readonly id: string;
+  readonly name: string;
+  /** @internal */
+  readonly core: Rebuilt<RunnerCore>;
+  /** @internal */
+  readonly attachments = new Attachments();
+  readonly #blueprint: Blueprint;
+  readonly #slots = new Slots();
+  readonly #dispatcher = new EventDispatcher();
+  #spec: { readonly buildTimeStructure: StructureNode } | undefined;
+  #uiGroup: { readonly group: unknown } | undefined;
+  #lastRunHome: Task['home'] | undefined;
+
+  /** @internal */
+  constructor(blueprint: Blueprint) {
+    this.id = blueprint.id;
+    this.name = blueprint.name;
+    this.#blueprint = blueprint;
+    const definition = blueprint.describe(this.#slots);
+    this.core = new Rebuilt((exports) => new exports.RunnerCore(definition));
+    this.core.in(instance());
+  }
+
+  /** Runs to the end, and gives the answer. */
+  run(input: RunInput | string, options?: RunOptions): Promise<string> {
+    return new Promise((resolve, reject) => {
+      const task = this.#launch('run', input, options, undefined, (isSuccess, outcome) =>
+        isSuccess ? resolve(outcome as string) : reject(outcome as Error),
+      );
+      this.#lastRunHome = task.home;
+      task.wake();
+    });
+  }
+
+  /** Begins a run and returns its handle, which is how overlapping runs are told apart. */
+  start(input: RunInput | string, options?: RunOptions): RunHandle {
+    return new RunHandle(this, (dispatcher, onEnd) => this.#launch('start', input, options, dispatcher, onEnd));
+  }
+
+  #launch(method: string, input: RunInput | string, options: RunOptions | undefined, own: EventDispatcher | undefined, onEnd: TaskParts['onEnd']): Task {
+    const { message, context, signals, timeoutMs = Infinity } = readLaunch(`${this.#blueprint.kind}.${method}`, input, options);
+    const runId = makeRunId();
+    const audiences = own ? [this.#dispatcher, own] : [this.#dispatcher];
+    const watchers = this.attachments.forRun();
+    const task: Task = new Task(this.#slots, {
+      runId,
+      sessionId: context?.sessionId,
+      identity: context?.identity,
+      audiences,
+      notify: watchers?.notify,
+      onConclude: watchers?.conclude,
+      onEnd: watchers ? (...ending) => (watchers.release(), onEnd(...ending)) : onEnd,
+    });
+    const core = this.core.in(task.home);
+    const dispatchers = audiences.map((audience) => audience.core.in(task.home));
+    task.begin((exports) => {
+      core.begin(task.id, task, runId, message, context, own === undefined);
+      for (const dispatcher of dispatchers) exports.listen(task.id, dispatcher);
+    });
+    watchers?.begin(task);
+    if (timeoutMs < Infinity) task.abortAfter(timeoutMs);
+    signals?.forEach((signal) => task.abortOn(signal));
+    return task;
+  }
+
+  /** Subscribes to the events of all runs, and returns a function that unsubscribes. */
+  on<Pattern extends Subscription>(type: Pattern, listener: Listener<Pattern>, options?: ListenOptions): () => void {
+    return this.#dispatcher.on(type, listener, options);
+  }
+
+  /** Subscribes for one event. */
+  once<Pattern extends Subscription>(type: Pattern, listener: Listener<Pattern>, options?: Pick<ListenOptions, 'signal'>): () => void {
+    return this.#dispatcher.once(type, listener, options);
+  }
+
+  /** Removes the earliest subscription of `listener` under exactly this string. */
+  off<Pattern extends Subscription>(type: Pattern, listener: Listener<Pattern>): void {
+    this.#dispatcher.off(type, listener);
+  }
+
+  removeAllListeners(): void {
+    this.#dispatcher.removeAllListeners();
+  }
+
+  /** The listeners under exactly this string, or all of them. */
+  listenerCount(type?: Subscription): number {
+    return this.#dispatcher.listenerCount(type);
+  }
+
+  /** Sends an event of your own to this runner's listeners and recordings. */
+  emit(name: string, payload: object): void {
+    is.check('emit(): `name`', name, is.text);
+    is.check('emit(): `payload`', payload, is.object);
+    this.attachments.emit(name, payload);
+    const meta: EventMeta = {
+      wallClockMs: Date.now(),
+      runOffsetMs: 0,
+      runtimeStageId: 'consumer-emit#0',
+      subflowPath: [],
+      compositionPath: [],
+      runId: 'consumer-scope',
+    };
+    this.#dispatcher.dispatch({ type: name, payload, meta });
+  }
+
+  /** Attaches a recorder from the next run on, in place of any with the same id. Returns a function that detaches it. */
+  attach(recorder: CombinedRecorder): () => void {
+    return this.attachments.attach(recorder);
+  }
+
+  /** The chart as it was built. */
+  getSpec(): { readonly buildTimeStructure: StructureNode } {
+    return (this.#spec ??= { buildTimeStructure: this.core.use((core) => core.structure() as StructureNode) });
+  }
+
+  /** Another name for `getSpec`. */
+  toFlowChart(): { readonly buildTimeStructure: StructureNode } {
+    return this.getSpec();
+  }
+
+  /** The state and commit log of the latest `run()`, even while it goes on. It throws if runs overlapped. */
+  getLastSnapshot(): Snapshot | undefined {
+    this.attachments.refreshRows();
+    return this.aboutLastRun((core) => core.lastSnapshot() as Snapshot | undefined);
+  }
+
+  /** Another name for `getLastSnapshot`. */
+  getSnapshot(): Snapshot | undefined {
+    return this.getLastSnapshot();
+  }
+
+  /** The length of the latest `run()`'s commit log. */
+  getCommitCount(): number {
+    return this.aboutLastRun((core) => core.commitCount());
+  }
+
+  /** What the `groupTranslator` option makes of this runner. It is called once. */
+  getUIGroup<Group = unknown>(): Group | undefined {
+    const { groupTranslator } = this.#blueprint;
+    return (this.#uiGroup ??= { group: groupTranslator && this.getUIGroupWith(groupTranslator) }).group as Group | undefined;
+  }
+
+  /** What `translator` makes of this runner. */
+  getUIGroupWith<Group>(translator: (group: GroupMetadata) => Group): Group {
+    return translator({ kind: this.#blueprint.kind, id: this.id, name: this.name, members: [] });
+  }
+
+  /** @internal A run that was lost with its instance must not read as no run at all. */
+  protected aboutLastRun<T>(ask: (core: RunnerCore) => T): T {
+    if (this.#lastRunHome?.loss) throw this.#lastRunHome.loss;
+    return this.core.use(ask);
+  }
+}

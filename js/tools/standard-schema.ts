@@ -1,0 +1,40 @@
+// Tools whose arguments are checked by Zod, Valibot, ArkType or any other Standard Schema.
+
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
+import { has } from '../check.js';
+import { invalidArgument } from '../errors.js';
+import type { ArgumentIssue } from '../generated/types.js';
+import { isThenable, messageOf } from '../host/values.js';
+import type { Tool } from './tool.js';
+
+export function isStandardSchema(value: unknown): value is StandardSchemaV1 {
+  return has((value as Partial<StandardSchemaV1> | null | undefined)?.['~standard'], 'validate');
+}
+
+export function jsonSchemaOf(toolName: string, schema: StandardSchemaV1): Record<string, unknown> {
+  const { jsonSchema, vendor } = schema['~standard'] as StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>;
+  const advice = 'Pass `jsonSchema` beside `inputSchema`, so that the model can be told of the arguments.';
+  if (!jsonSchema) throw invalidArgument(`The ${vendor} schema of the tool '${toolName}' cannot give JSON Schema. ${advice}`);
+  try {
+    // Some vendors refuse `$schema`.
+    return Object.fromEntries(Object.entries(jsonSchema.input({ target: 'draft-07' })).filter(([key]) => key !== '$schema'));
+  } catch (cause) {
+    throw invalidArgument(`The schema of the tool '${toolName}' has no JSON Schema (${messageOf(cause)}). ${advice}`);
+  }
+}
+
+/** Gives the issues, or hands the schema's output to `accept`. */
+export function validateArguments(tool: Tool, args: unknown, accept: (parsed: unknown) => void): unknown {
+  const conclude = (result: StandardSchemaV1.Result<unknown>): ArgumentIssue[] | void =>
+    result.issues ? Array.from(result.issues, (issue) => issueOf(issue, args)) : accept(result.value);
+  const result = (tool.validator as StandardSchemaV1)['~standard'].validate(args);
+  return isThenable(result) ? Promise.resolve(result).then(conclude) : conclude(result);
+}
+
+function issueOf({ message, path = [] }: StandardSchemaV1.Issue, args: unknown): ArgumentIssue {
+  const keys = Array.from(path, (step) => (typeof step === 'object' ? step.key : step));
+  const value = keys.reduce((within, key) => (within as Record<PropertyKey, unknown> | null | undefined)?.[key], args);
+  const got = value === undefined ? 'missing' : value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
+  const shown = keys.map((key, at) => (typeof key === 'number' ? `[${key}]` : `${at > 0 ? '.' : ''}${String(key)}`));
+  return { path: shown.join(''), expected: message, got };
+}

@@ -1,0 +1,117 @@
+// Tools: what a model can ask a program to do.
+
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import * as is from '../check.js';
+import type { Capability, ResultCeiling, ToolDefinition } from '../generated/types.js';
+import type { Slots } from '../host/slots.js';
+import type { LLMToolSchema } from '../providers/types.js';
+import { isStandardSchema, jsonSchemaOf } from './standard-schema.js';
+import type { ToolExecutionContext } from './tool-context.js';
+
+/** What a tool may declare beside its schema. */
+export interface ToolTraits {
+  /** What the tool touches, for your own gates to read. */
+  readonly capabilities?: readonly Exclude<Capability, 'tool_call' | 'skill_read'>[];
+  /** A longer result is replaced by a refusal that tells the model how to ask for less. */
+  readonly resultCeiling?: ResultCeiling;
+  /** A call counts as repeated when its arguments are, whatever the result. */
+  readonly repeatedWhen?: 'arguments';
+}
+
+/** A tool. `defineTool` makes one, and a hand-written object will do too. */
+export interface Tool<Args = never, Result = unknown> extends ToolTraits {
+  readonly schema: LLMToolSchema;
+  /** What it returns goes to the model, as JSON unless it is a string. So does the message of what it throws. */
+  execute(args: Args, context: ToolExecutionContext): Result | Promise<Result>;
+  /** Checks the arguments in place of the JSON Schema. `execute` gets its output. */
+  readonly validator?: StandardSchemaV1;
+  /** Where the tool came from, such as the name of a server. */
+  readonly source?: string;
+}
+
+/** What `defineTool` takes. */
+export interface DefineToolOptions<Args, Result, Schema = Readonly<Record<string, unknown>>> extends ToolTraits {
+  readonly name: string;
+  /** Tells the model when to use the tool. */
+  readonly description: string;
+  /** JSON Schema, or a Standard Schema such as Zod's. An object with no properties by default. */
+  readonly inputSchema?: Schema;
+  /** What the model is shown, for a Standard Schema that cannot give JSON Schema itself. */
+  readonly jsonSchema?: Readonly<Record<string, unknown>>;
+  readonly execute: (args: Args, context: ToolExecutionContext) => Result | Promise<Result>;
+}
+
+const TRAIT_RULES = /* @__PURE__ */ ((): is.Rules<ToolTraits> => ({
+  capabilities: is.listOf(is.oneOf('memory_read', 'memory_write', 'external_net', 'user_data')),
+  resultCeiling: is.object,
+  repeatedWhen: is.oneOf('arguments'),
+}))();
+
+/** Defines a tool. With a Standard Schema, the type of `execute`'s arguments is inferred. */
+export function defineTool<Schema extends StandardSchemaV1, Result = unknown>(
+  options: DefineToolOptions<StandardSchemaV1.InferOutput<Schema>, Result, Schema> & { readonly inputSchema: Schema },
+): Tool<StandardSchemaV1.InferOutput<Schema>, Result>;
+export function defineTool<Args = Record<string, unknown>, Result = unknown>(options: DefineToolOptions<Args, Result>): Tool<Args, Result>;
+export function defineTool(options: DefineToolOptions<never, unknown, object>): Tool {
+  const schemaRule: is.Rule = [(value) => is.isObject(value) || isStandardSchema(value), 'a JSON Schema or a Standard Schema'];
+  const rules = { ...TRAIT_RULES, name: is.text, description: is.string, inputSchema: schemaRule, jsonSchema: is.object, execute: is.func };
+  is.checkOptions('defineTool()', options, rules, 'name', 'description', 'execute');
+  const { name, description, inputSchema = { type: 'object', properties: {} }, jsonSchema, ...rest } = options;
+  const tool: Tool = isStandardSchema(inputSchema)
+    ? { ...rest, schema: { name, description, inputSchema: jsonSchema ?? jsonSchemaOf(name, inputSchema) }, validator: inputSchema }
+    : { ...rest, schema: { name, description, inputSchema: inputSchema as LLMToolSchema['inputSchema'] } };
+  if (jsonSchema && !tool.validator) throw is.unsupported('A tool without a Standard Schema', 'jsonSchema', 'Pass it as `inputSchema`.');
+  checkTool(tool);
+  return tool;
+}
+
+/** Throws unless every major vendor accepts the name: 1 to 64 letters, digits, `_` or `-`. */
+export function assertValidToolName(name: unknown): asserts name is string {
+  const isValid = (value: unknown): boolean => typeof value === 'string' && /^[\w-]{1,64}$/.test(value);
+  is.check(`The tool name${typeof name === 'string' ? ` '${name}'` : ''}`, name, [isValid, '1 to 64 letters, digits, _ or -']);
+}
+
+export function checkTool(tool: Tool): void {
+  is.checkFields('A tool', tool, { schema: is.object }, 'schema');
+  is.checkFields("A tool's schema", tool.schema, { name: is.text, description: is.string, inputSchema: is.object }, 'name');
+  const where = `The tool '${tool.schema.name}'`;
+  is.checkFields(where, tool, { ...TRAIT_RULES, execute: is.func, validator: [isStandardSchema, 'a Standard Schema'] }, 'execute');
+  if (isStandardSchema(tool.schema.inputSchema) && 'parse' in tool.schema.inputSchema) {
+    throw is.unsupported(where, 'schema.inputSchema', 'It must be JSON Schema there; pass a Standard Schema to defineTool().');
+  }
+  // Running without these would skip a safeguard that the author relies on.
+  for (const safeguard of ['checkIn', 'needs']) {
+    if ((tool as unknown as Record<string, unknown>)[safeguard] !== undefined) throw is.unsupported(where, safeguard);
+  }
+  if (tool.resultCeiling) {
+    is.checkOptions(`${where}'s resultCeiling`, tool.resultCeiling, { maxChars: is.positiveInteger, narrowBy: is.listOf(is.text) }, 'maxChars');
+  }
+}
+
+export function describeTool(tool: Tool, slots: Slots): ToolDefinition {
+  checkTool(tool);
+  const { name, description = '', inputSchema = {} } = tool.schema;
+  const ceiling = tool.resultCeiling;
+  return {
+    name,
+    description,
+    inputSchema: is.toJson(`The inputSchema of '${name}'`, inputSchema),
+    slot: slots.add(tool),
+    hostValidates: tool.validator !== undefined,
+    resultCeiling: ceiling && { maxChars: ceiling.maxChars, narrowBy: ceiling.narrowBy?.slice() },
+    repeatsOnArguments: tool.repeatedWhen === 'arguments',
+  };
+}
+
+/** What the model gets in place of a result that is longer than `maxToolResultChars`. */
+export interface TruncatedToolResult {
+  readonly truncated: true;
+  readonly reason: string;
+  /** As much of the start as fits. */
+  readonly head?: string;
+}
+
+/** Whether `stream.tool_end`'s result was cut by `maxToolResultChars`. */
+export function isTruncatedToolResult(value: unknown): value is TruncatedToolResult {
+  return is.isObject(value) && value.truncated === true && typeof value.reason === 'string';
+}

@@ -1,0 +1,25 @@
+// Loading the wasm as a file of its own.
+
+import { AgentFootprintError } from '../errors.js';
+import { provideModule } from './instance.js';
+
+/**
+ * Loads `agentfootprint-wasm/core.wasm`. Only `agentfootprint-wasm/slim` needs this.
+ *
+ * @param source Its URL, its bytes, or the compiled module.
+ */
+export async function init(source: string | URL | BufferSource | WebAssembly.Module): Promise<void> {
+  try {
+    const module = source instanceof WebAssembly.Module ? source : await WebAssembly.compile(await bytesOf(source));
+    provideModule(() => module);
+  } catch (cause) {
+    throw new AgentFootprintError('ERR_NOT_INITIALIZED', `init() could not load core.wasm: ${String(cause)}`, { cause });
+  }
+}
+
+async function bytesOf(source: string | URL | BufferSource): Promise<BufferSource> {
+  if (typeof source !== 'string' && !(source instanceof URL)) return source;
+  const response = await fetch(source);
+  if (!response.ok) throw new Error(`${response.url} answered ${response.status}`);
+  return response.arrayBuffer();
+}

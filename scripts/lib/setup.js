@@ -1,0 +1,65 @@
+// Installs what a build or a test needs and is not there yet. Tools are cached outside the checkout.
+
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { output, prependPath, root, run, which } from './shell.js';
+
+const CONDA_RUST = '1.96.0';
+const OLDEST_RUST_MINOR = 88;
+const TARGET = 'wasm32-unknown-unknown';
+const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'agentfootprint-wasm');
+
+export function installPackages(folder = root) {
+  const [lockfile, installed] = [join(folder, 'package-lock.json'), join(folder, 'node_modules/.package-lock.json')];
+  if (!existsSync(installed) || statSync(installed).mtimeMs < statSync(lockfile).mtimeMs - 1000) {
+    run('npm', ['ci', '--ignore-scripts', '--include=dev', '--loglevel=error', '--no-dry-run'], { cwd: folder });
+  }
+  prependPath(join(folder, 'node_modules/.bin'));
+}
+
+function canTargetWasm() {
+  const minor = Number(output('rustc', ['--version'])?.split('.')[1]);
+  return minor >= OLDEST_RUST_MINOR && existsSync(output('rustc', ['--print', 'target-libdir', '--target', TARGET]) ?? '');
+}
+
+/** Puts Rust with the wasm target, wasm-pack and the matching wasm-bindgen on the PATH. */
+export function installToolchain() {
+  const toolchain = join(cache, 'toolchain');
+  if (!canTargetWasm()) prependPath(join(toolchain, 'bin'));
+  if (!canTargetWasm()) {
+    if (which('micromamba')) {
+      const packages = [`rust=${CONDA_RUST}`, `rust-std-${TARGET}=${CONDA_RUST}`, 'wasm-pack'];
+      run('micromamba', ['create', '--yes', '--quiet', '--prefix', toolchain, '--channel', 'conda-forge', ...packages]);
+    } else if (which('rustup')) {
+      run('rustup', ['target', 'add', TARGET]);
+    }
+  }
+  if (!canTargetWasm()) {
+    throw new Error(`Building needs Rust 1.${OLDEST_RUST_MINOR} or later with the ${TARGET} target. Install rustup (https://rustup.rs) or micromamba.`);
+  }
+
+  const bindgen = /^wasm-bindgen = "=(.+)"/m.exec(readFileSync(join(root, 'Cargo.toml'), 'utf8'))[1];
+  const tools = join(cache, `wasm-bindgen-${bindgen}`);
+  prependPath(join(tools, 'bin'));
+  const install = (...crate) => run('cargo', ['install', ...crate, '--locked', '--root', tools]);
+  if (output('wasm-bindgen', ['--version']) !== `wasm-bindgen ${bindgen}`) install('wasm-bindgen-cli', '--version', bindgen);
+  if (!which('wasm-pack')) install('wasm-pack');
+}
+
+const findBrowser = () => ({
+  browser: process.env.CHROME_BIN ?? which('chromium', 'chromium-browser', 'google-chrome'),
+  driver: process.env.CHROMEDRIVER ?? which('chromedriver'),
+});
+
+/** Finds Chromium and its driver, and installs Debian's where that needs no password. */
+export function installBrowser() {
+  const isMissing = () => Object.values(findBrowser()).includes(undefined);
+  if (isMissing() && which('apt-get') && process.getuid?.() === 0) {
+    const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
+    run('apt-get', ['update', '-qq'], { env });
+    run('apt-get', ['install', '-y', '-qq', 'chromium', 'chromium-driver'], { env });
+  }
+  if (isMissing()) throw new Error('The tests need Chromium and chromedriver on the PATH, or in CHROME_BIN and CHROMEDRIVER.');
+  return findBrowser();
+}

@@ -1,0 +1,55 @@
+//! What every stage of a run can reach.
+
+use std::rc::Rc;
+
+use serde::Deserialize;
+
+use super::Host;
+use crate::engine::{Scope, Text, Value};
+use crate::events::{Emitter, Payload};
+
+pub type RunScope = Scope<Env>;
+
+pub struct Env {
+    pub host: Rc<dyn Host>,
+    pub events: Emitter,
+    /// Only if the caller gave one.
+    pub identity: Option<MemoryIdentity>,
+}
+
+records! {
+    /// Whose conversation a run belongs to.
+    #[derive(Clone, Default, Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    MemoryIdentity { tenant: Option<Text>, principal: Option<Text>, conversation_id: Text }
+}
+
+impl Env {
+    pub fn now(&self) -> f64 {
+        (self.events.clock)()
+    }
+
+    /// Never negative, even if the clock was set back.
+    pub fn ms_since(&self, start: f64) -> f64 {
+        (self.now() - start).max(0.0)
+    }
+
+    /// The caller's identity, or else one that names the session or the run.
+    pub fn run_identity(&self) -> Value {
+        let run = &self.events.run;
+        let conversation_id = run.session_id.as_ref().unwrap_or(&run.id).clone();
+        self.identity.clone().unwrap_or(MemoryIdentity { conversation_id, ..MemoryIdentity::default() }).into()
+    }
+}
+
+/// Lets a stage emit events in its own name.
+pub trait Report {
+    fn emit<P: Payload>(&self, payload: impl FnOnce() -> P);
+}
+
+impl Report for RunScope {
+    #[inline]
+    fn emit<P: Payload>(&self, payload: impl FnOnce() -> P) {
+        self.env().events.emit(self.stage(), payload);
+    }
+}

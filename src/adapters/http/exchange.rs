@@ -1,0 +1,173 @@
+//! One request and its response, whether that comes whole or as server-sent events.
+
+use std::num::NonZeroUsize;
+use std::pin::pin;
+
+use futures_util::future::{Either, select};
+use sse_core::{SseDecoder, SseEvent};
+
+use super::retry::heed_headers;
+use super::{Endpoint, Failure, HttpRequest, HttpResponse};
+use crate::adapters::model::{MAX_REPLY_BYTES, check_reply_size};
+use crate::adapters::{Env, HostCall, HostOp, Thrown};
+use crate::engine::{Text, Value};
+
+const MAX_ERROR_BYTES: usize = 1 << 20;
+const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+
+/// Gives meaning to the payloads of a successful response.
+pub trait Decoder {
+    /// Takes one event's data. Returns whether that was the last one that matters.
+    fn event(&mut self, name: &str, data: &str) -> Result<bool, Failure>;
+
+    /// Takes a body that is one JSON document.
+    fn document(&mut self, body: &[u8]) -> Result<(), Failure>;
+
+    /// Whether the server has said that the turn is over, so that a broken connection loses nothing.
+    fn is_finished(&self) -> bool;
+}
+
+/// Sends `request` and feeds the response to `decoder`.
+pub async fn exchange(
+    endpoint: &Endpoint,
+    env: &Env,
+    request: &HttpRequest,
+    decoder: &mut dyn Decoder,
+) -> Result<(), Failure> {
+    let mut watch = Watchdog::new(endpoint, env);
+    let response = watch.wait(env.host.post(request)).await?;
+    let mut body = Body { response: response.map_err(|thrown| Failure::unreachable(endpoint, &thrown))?, watch };
+    let status = body.response.status();
+    if !(200..300).contains(&status) {
+        return Err(body.refusal(status).await);
+    }
+    // Servers stream when they were not asked to, and the reverse, and mislabel both.
+    let (mut start, mut bytes) = (Vec::new(), Vec::new());
+    while start.len() <= BYTE_ORDER_MARK.len() && body.read(&mut bytes).await? {
+        start.extend_from_slice(if start.is_empty() { bytes.trim_ascii_start() } else { &bytes });
+    }
+    if start.starts_with(BYTE_ORDER_MARK) {
+        start.drain(..BYTE_ORDER_MARK.len());
+    }
+    match start.trim_ascii_start().first() {
+        Some(b'{' | b'[') => {
+            body.read_rest(&mut start, MAX_REPLY_BYTES).await?;
+            check_reply_size(start.len())?;
+            decoder.document(&start)
+        }
+        Some(b'<') => {
+            let message = format!("{} answered with a web page. Check `baseURL`.", endpoint.shown_url());
+            Err(Failure::new(endpoint, "ERR_PROVIDER", &message))
+        }
+        _ => match body.read_events(start, decoder).await {
+            Err(failure) if *failure.error.code() == "ERR_STREAM_CUT_OFF" && decoder.is_finished() => Ok(()),
+            outcome => outcome,
+        },
+    }
+}
+
+struct Body<'a> {
+    response: Box<dyn HttpResponse>,
+    watch: Watchdog<'a>,
+}
+
+impl Body<'_> {
+    async fn read(&mut self, buffer: &mut Vec<u8>) -> Result<bool, Failure> {
+        let endpoint = self.watch.endpoint;
+        self.watch.wait(self.response.read(buffer)).await?.map_err(|thrown| {
+            Failure::cut_off(endpoint, &format!("the connection broke ({})", thrown.detail)).caused_by(&thrown)
+        })
+    }
+
+    /// Stops early once `body` is longer than `limit`.
+    async fn read_rest(&mut self, body: &mut Vec<u8>, limit: usize) -> Result<(), Failure> {
+        let mut bytes = Vec::new();
+        while body.len() <= limit && self.read(&mut bytes).await? {
+            body.extend_from_slice(&bytes);
+        }
+        Ok(())
+    }
+
+    async fn read_events(&mut self, mut bytes: Vec<u8>, decoder: &mut dyn Decoder) -> Result<(), Failure> {
+        let mut events = SseDecoder::with_limit(NonZeroUsize::new(MAX_REPLY_BYTES).unwrap_or(NonZeroUsize::MAX));
+        while !feed(&mut events, &bytes, decoder)? {
+            if !self.read(&mut bytes).await? {
+                // The last event may lack the blank line that should end it.
+                return match feed(&mut events, b"\n\n", decoder) {
+                    Err(failure) if *failure.error.code() == "ERR_MALFORMED_REPLY" => {
+                        Err(Failure::cut_off(self.watch.endpoint, "the stream ended inside an event"))
+                    }
+                    outcome => outcome.map(drop),
+                };
+            }
+        }
+        self.response.release();
+        Ok(())
+    }
+
+    async fn refusal(&mut self, status: u32) -> Failure {
+        let Watchdog { endpoint, env, .. } = self.watch;
+        // A browser reports a redirect that it did not follow as status 0.
+        if status == 0 || (300..400).contains(&status) {
+            let location = self.response.header("location").unwrap_or_else(|| "another address".into());
+            let message = format!(
+                "{} redirects to {}. Redirects are not followed, so that the key goes nowhere else; set `baseURL` to it.",
+                endpoint.shown_url(),
+                location.split('?').next().unwrap_or_default(),
+            );
+            return Failure::new(endpoint, "ERR_PROVIDER", &message);
+        }
+        let mut bytes = Vec::new();
+        // The status is the news. If the body breaks off, what arrived of it will do.
+        let _ = self.read_rest(&mut bytes, MAX_ERROR_BYTES).await;
+        let report = Value::parse(&bytes).unwrap_or_else(|_| Text::copy(&String::from_utf8_lossy(&bytes)).into());
+        heed_headers(Failure::reported(endpoint, env, Some(status), &report), &*self.response, env)
+    }
+}
+
+/// Returns whether the decoder has all that it needs.
+fn feed(events: &mut SseDecoder, mut bytes: &[u8], decoder: &mut dyn Decoder) -> Result<bool, Failure> {
+    while let Some(event) = events.next(&mut bytes) {
+        match event {
+            Ok(SseEvent::Message(message)) => {
+                let data = message.data.trim_ascii();
+                if !data.is_empty() && decoder.event(&message.event, data)? {
+                    return Ok(true);
+                }
+            }
+            Ok(SseEvent::Retry(_)) => {}
+            Err(_) => check_reply_size(usize::MAX)?,
+        }
+    }
+    Ok(false)
+}
+
+/// Fails a wait once the server has been silent for too long. One timer serves all the reads.
+struct Watchdog<'a> {
+    endpoint: &'a Endpoint,
+    env: &'a Env,
+    timer: HostCall<'static>,
+}
+
+impl<'a> Watchdog<'a> {
+    fn new(endpoint: &'a Endpoint, env: &'a Env) -> Self {
+        Self { endpoint, env, timer: env.host.call(HostOp::Sleep, &[endpoint.timeout_ms().into()]) }
+    }
+
+    async fn wait<T>(&mut self, work: HostCall<'_, T>) -> Result<Result<T, Thrown>, Failure> {
+        let (started_ms, timeout_ms) = (self.env.now(), self.endpoint.timeout_ms());
+        let mut work = pin!(work);
+        loop {
+            if let Either::Left((outcome, _)) = select(&mut work, &mut self.timer).await {
+                return Ok(outcome);
+            }
+            let left_ms = timeout_ms - self.env.ms_since(started_ms);
+            self.timer = self.env.host.call(HostOp::Sleep, &[left_ms.max(1.0).into()]);
+            if left_ms <= 0.0 {
+                let url = self.endpoint.shown_url();
+                let message = format!("{url} sent nothing for {} ms, which is the `timeout`.", timeout_ms as u32);
+                return Err(Failure::new(self.endpoint, "ERR_PROVIDER_TIMEOUT", &message).transient());
+            }
+        }
+    }
+}

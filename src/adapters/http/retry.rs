@@ -1,0 +1,80 @@
+//! Sending a request again after a failure that may pass.
+
+use super::{Endpoint, Failure, HttpResponse};
+use crate::adapters::model::Call;
+use crate::adapters::{Env, HostOp};
+use crate::engine::Result;
+use crate::events::payloads::{ErrorRecovered, ErrorRetried};
+
+const FIRST_BACKOFF_MS: f64 = 500.0;
+const LONGEST_BACKOFF_MS: f64 = 8_000.0;
+const LONGEST_OBEYED_HINT_MS: f64 = 60_000.0;
+
+/// The attempts of one model call.
+pub struct Retries<'a> {
+    call: &'a Call<'a>,
+    attempt: u32,
+    max_attempts: u32,
+    started_ms: f64,
+}
+
+impl<'a> Retries<'a> {
+    pub fn new(endpoint: &Endpoint, call: &'a Call<'a>) -> Self {
+        Self { call, attempt: 1, max_attempts: endpoint.max_retries().saturating_add(1), started_ms: call.env.now() }
+    }
+
+    /// Waits until the next attempt is due, or gives the failure's error if there is to be none.
+    pub async fn after(&mut self, failure: Failure) -> Result<()> {
+        let env = self.call.env;
+        let message = env.events.run.scrub(failure.error.message());
+        if !failure.is_transient || self.attempt >= self.max_attempts {
+            return Err(failure.error.with_message(message));
+        }
+        let backoff_ms = failure.wait_ms.filter(|hint| *hint <= LONGEST_OBEYED_HINT_MS).unwrap_or_else(|| {
+            let doubled = FIRST_BACKOFF_MS * f64::from(1u32 << (self.attempt - 1).min(8));
+            (doubled.min(LONGEST_BACKOFF_MS) * (1.0 - env.host.random() / 4.0)).round()
+        });
+        self.attempt += 1;
+        env.events.emit_outside(self.call.origin.clone(), || ErrorRetried {
+            attempt: self.attempt,
+            max_attempts: self.max_attempts,
+            last_error: message,
+            backoff_ms,
+            reason: match failure.status {
+                Some(429) => "http-429",
+                Some(500..) => "http-5xx",
+                Some(_) => "http-4xx",
+                None => "no-status",
+            },
+        });
+        env.host.sleep(backoff_ms).await;
+        Ok(())
+    }
+
+    pub fn succeeded(&self) {
+        let env = self.call.env;
+        if self.attempt > 1 {
+            env.events.emit_outside(self.call.origin.clone(), || ErrorRecovered {
+                attempt: self.attempt,
+                total_duration_ms: env.ms_since(self.started_ms),
+            });
+        }
+    }
+}
+
+/// Applies what the response's headers say about retrying.
+pub(super) fn heed_headers(mut failure: Failure, response: &dyn HttpResponse, env: &Env) -> Failure {
+    match response.header("x-should-retry").as_deref() {
+        Some("true") => failure.is_transient = true,
+        Some("false") => failure.is_transient = false,
+        _ => {}
+    }
+    let number = |text: &str| crate::engine::Value::parse(text.as_bytes()).ok()?.as_number();
+    let seconds_or_date = |hint: String| match number(&hint) {
+        Some(seconds) => Some(seconds * 1000.0),
+        None => env.host.ask(HostOp::ParseDate, &[hint.into()]).as_number().map(|at| at - env.now()),
+    };
+    let hint = response.header("retry-after-ms").and_then(|ms| number(&ms));
+    failure.wait_ms = hint.or_else(|| response.header("retry-after").and_then(seconds_or_date)).map(|ms| ms.max(0.0));
+    failure
+}

@@ -1,0 +1,13 @@
+//! The ports through which a run reaches the outside, and the adapters behind them.
+
+mod env;
+mod host;
+pub mod http;
+pub mod model;
+pub mod providers;
+pub mod schema;
+mod tool;
+
+pub use env::{Env, MemoryIdentity, Report, RunScope};
+pub use host::{Answer, Host, HostCall, HostOp, OnNote, Thrown};
+pub use tool::{ResultCeiling, Tool, ToolDefinition};

@@ -1,0 +1,106 @@
+//! A provider that the user wrote.
+
+use serde::Deserialize;
+
+use crate::adapters::model::{Call, Delta, Model, OnDelta, Reply, Request};
+use crate::adapters::{Answer, Host, HostCall, HostOp};
+use crate::engine::{Error, HostSlot, Pending, Result, Text, Value};
+use crate::events::payloads::Role;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct HostedDefinition {
+    pub name: Text,
+    pub slot: HostSlot,
+    pub streams: bool,
+    pub carries_in_messages: Vec<Role>,
+}
+
+impl Model for HostedDefinition {
+    fn name(&self) -> &Text {
+        &self.name
+    }
+
+    fn carries(&self, role: Role) -> bool {
+        self.carries_in_messages.contains(&role)
+    }
+
+    fn call<'a>(&'a self, request: &'a Request, call: &'a Call<'a>) -> Pending<'a, Reply> {
+        Box::pin(async move {
+            let host = &*call.env.host;
+            let args = [self.slot.into(), request.to_host()];
+            let mut response = Value::Absent;
+            if let Some(on_delta) = call.on_delta.filter(|_| self.streams) {
+                response = self.stream(call, &args, on_delta).await?;
+            }
+            if !response.is_some() {
+                response = answer_of(&self.name, call, host.call(HostOp::Complete, &args)).await?.value()?;
+            }
+            read_response(&self.name, &response, host)
+        })
+    }
+}
+
+impl HostedDefinition {
+    /// Reads up to the first `done` chunk, and gives its response if it has one.
+    async fn stream(&self, call: &Call<'_>, args: &[Value], on_delta: OnDelta<'_>) -> Result<Value> {
+        let host = &*call.env.host;
+        let slot = answer_of(&self.name, call, host.call(HostOp::OpenStream, args)).await?.slot;
+        let mut stream = OpenStream { host, slot, is_abandoned: true };
+        loop {
+            // The host hands over a chunk that is only text as that text.
+            let chunk = answer_of(&self.name, call, host.call(HostOp::NextChunk, &[slot.into()])).await?.value()?;
+            if let Some(text) = chunk.as_text() {
+                on_delta(Delta::Text(text))?;
+                continue;
+            }
+            if chunk.is_absent() || chunk.get("done").is_true() {
+                stream.is_abandoned = false;
+                return Ok(chunk.get("response").clone());
+            }
+            let content = chunk.get("content");
+            let Some(text) = content.as_text() else {
+                return Err(malformed(&self.name, &format!("a chunk's `content` is {}, not a string", content.type_name())));
+            };
+            on_delta(Delta::Thinking(&chunk.get("thinkingDelta").text()))?;
+            on_delta(Delta::Text(text))?;
+        }
+    }
+}
+
+/// Ends the host's iterator however the call ends, so that its `finally` blocks run.
+struct OpenStream<'a> {
+    host: &'a dyn Host,
+    slot: HostSlot,
+    is_abandoned: bool,
+}
+
+impl Drop for OpenStream<'_> {
+    fn drop(&mut self) {
+        self.host.ask(HostOp::CloseStream, &[self.slot.into(), self.is_abandoned.into()]);
+    }
+}
+
+/// Waits for a provider's code. What it throws becomes the cause of a provider error.
+pub(super) async fn answer_of(provider: &Text, call: &Call<'_>, pending: HostCall<'static>) -> Result<Answer> {
+    pending.await.map_err(|thrown| {
+        let message = call.env.events.run.scrub(&thrown.message);
+        // One of our own providers may be wrapped inside, and has named itself already.
+        let error = match message.starts_with('[') {
+            true => Error::new("ERR_PROVIDER".into(), message),
+            false => error!("ERR_PROVIDER", "[{provider}] {message}"),
+        };
+        error.with_fields(object! { "provider": provider.to_name(), "status": thrown.status }).caused_by(thrown.slot)
+    })
+}
+
+pub(super) fn read_response(provider: &Text, response: &Value, host: &dyn Host) -> Result<Reply> {
+    let reply = Reply::from_response(response).map_err(|fault| malformed(provider, &fault))?;
+    Ok(reply.with_distinct_call_ids(host))
+}
+
+fn malformed(provider: &Text, fault: &str) -> Error {
+    error!("ERR_PROVIDER_CONTRACT", "[{provider}] The provider broke its contract: {fault}.")
+        .with_fields(object! { "provider": provider.to_name() })
+}

@@ -1,0 +1,250 @@
+//! Reading a reply, streamed or whole: lenient about its shape, strict about its being complete.
+
+use serde::Deserialize;
+
+use super::calls::Calls;
+use crate::adapters::http::{Decoder, Endpoint, Failure};
+use crate::adapters::model::{Call, Delta, Reply, ThinkingBlock, check_reply_size};
+use crate::engine::{Result, Text, Value};
+use crate::events::payloads::Usage;
+
+/// Every leaf is a [`Value`], so that a field of an unexpected type cannot fail the parse.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Chunk {
+    choices: Option<Vec<Choice>>,
+    usage: Value,
+    x_groq: Value,
+    error: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Choice {
+    index: Value,
+    delta: Option<Part>,
+    message: Option<Part>,
+    finish_reason: Value,
+    usage: Value,
+    error: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Part {
+    content: Value,
+    refusal: Value,
+    reasoning: Value,
+    reasoning_content: Value,
+    reasoning_details: Value,
+    tool_calls: Value,
+    function_call: Value,
+}
+
+/// A reply so far.
+pub struct Turn<'a> {
+    endpoint: &'a Endpoint,
+    call: &'a Call<'a>,
+    id: Option<Text>,
+    content: String,
+    reasoning: String,
+    reasoning_field: Option<&'static str>,
+    reasoning_details: Vec<Value>,
+    calls: Calls,
+    usage: Usage,
+    finish_reason: Option<Text>,
+    is_refusal: bool,
+    is_closed: bool,
+    bytes: usize,
+}
+
+impl Decoder for Turn<'_> {
+    fn event(&mut self, name: &str, data: &str) -> std::result::Result<bool, Failure> {
+        if name == "error" {
+            return Err(self.reported(&Value::parse(data.as_bytes()).unwrap_or_else(|_| Text::copy(data).into())));
+        }
+        if data == "[DONE]" {
+            self.is_closed = true;
+        } else if data.starts_with('{') || name == "message" {
+            self.take(data.as_bytes())?;
+        }
+        Ok(self.is_closed)
+    }
+
+    fn document(&mut self, body: &[u8]) -> std::result::Result<(), Failure> {
+        self.is_closed = true;
+        self.take(body)
+    }
+
+    fn is_finished(&self) -> bool {
+        self.finish_reason.is_some()
+    }
+}
+
+impl<'a> Turn<'a> {
+    pub fn new(endpoint: &'a Endpoint, call: &'a Call<'a>) -> Self {
+        let (id, content, reasoning, reasoning_field, reasoning_details, calls, usage, finish_reason) = Default::default();
+        let (is_refusal, is_closed, bytes) = Default::default();
+        Self {
+            endpoint, call, id, content, reasoning, reasoning_field, reasoning_details, calls, usage, finish_reason,
+            is_refusal, is_closed, bytes,
+        }
+    }
+
+    /// Whether a listener has seen any of it, after which it cannot be asked for again.
+    pub fn has_delivered(&self) -> bool {
+        self.call.on_delta.is_some() && !(self.content.is_empty() && self.reasoning.is_empty())
+    }
+
+    fn take(&mut self, source: &[u8]) -> std::result::Result<(), Failure> {
+        let whole = || Value::parse(source).unwrap_or_default();
+        let chunk = match Value::parse_as::<Chunk>(source) {
+            Ok(chunk) if chunk.error.is_object() || !chunk.error.text().is_empty() => return Err(self.reported(&whole())),
+            Ok(chunk) => chunk,
+            Err(_) if whole().items().iter().any(|item| item.get("error").is_some()) => return Err(self.reported(&whole())),
+            // The parser's message can quote the input, and so a key.
+            Err(cause) => {
+                let message = format!("The server sent something that is not a chat completion (at byte {}).", cause.column());
+                return Err(Failure::new(self.endpoint, "ERR_MALFORMED_REPLY", &message));
+            }
+        };
+        let Some(choices) = chunk.choices else {
+            let whole = whole();
+            if [whole.get("object"), whole.get("type")].iter().any(|label| label.as_str() == Some("error")) {
+                return Err(self.reported(&whole));
+            }
+            self.take_usage(&chunk.usage);
+            return Ok(());
+        };
+        if self.id.is_none() && !choices.is_empty() {
+            self.id = Some(whole().get("id").text());
+        }
+        self.take_usage(chunk.x_groq.get("usage"));
+        self.take_usage(&chunk.usage);
+        for choice in choices.iter().filter(|choice| choice.index.as_count().unwrap_or(0) == 0) {
+            if choice.error.is_some() {
+                return Err(self.reported(&choice.error));
+            }
+            self.take_usage(&choice.usage);
+            if let Some(delta) = &choice.delta {
+                self.take_part(delta, false)?;
+            } else if let Some(message) = choice.message.as_ref().filter(|_| self.bytes == 0) {
+                self.take_part(message, true)?;
+            }
+            if let Some(reason) = choice.finish_reason.text().non_empty() {
+                self.finish_reason = Some(reason);
+            }
+        }
+        Ok(())
+    }
+
+    fn take_part(&mut self, part: &Part, is_whole: bool) -> Result<()> {
+        for (field, text) in [("reasoning_content", &part.reasoning_content), ("reasoning", &part.reasoning)] {
+            // Some servers send the same text in both.
+            if let Some(text) = text.as_text()
+                && *self.reasoning_field.get_or_insert(field) == field
+            {
+                self.take_text(text, true)?;
+            }
+        }
+        self.take_content(&part.content, false)?;
+        if let Some(refusal) = part.refusal.as_text().filter(|text| !text.is_empty()) {
+            self.is_refusal = true;
+            self.take_text(refusal, false)?;
+        }
+        for detail in part.reasoning_details.items() {
+            self.bytes += detail.to_json().len();
+            self.reasoning_details.push(detail.clone());
+        }
+        for (position, fragment) in part.tool_calls.items().iter().enumerate() {
+            // In a whole message each entry is a call, whatever its index and id say.
+            let numbered = is_whole.then(|| fragment.with("index", position.into()));
+            self.bytes += self.calls.add(numbered.as_ref().unwrap_or(fragment))?;
+        }
+        for lone in [&part.tool_calls, &part.function_call].into_iter().filter(|lone| lone.is_object()) {
+            self.bytes += self.calls.add(lone)?;
+        }
+        check_reply_size(self.bytes)
+    }
+
+    /// Content is a string, or a list of text and thinking parts.
+    fn take_content(&mut self, content: &Value, is_thinking: bool) -> Result<()> {
+        match content {
+            Value::Text(text) => self.take_text(text, is_thinking),
+            Value::Number(_) => self.take_text(&content.to_json(), is_thinking),
+            Value::Array(parts) => parts.iter().try_for_each(|part| self.take_content(part, is_thinking)),
+            Value::Map(_) if content.get("thinking").is_some() => self.take_content(content.get("thinking"), true),
+            Value::Map(_) => self.take_content(content.get("text"), is_thinking),
+            _ => Ok(()),
+        }
+    }
+
+    fn take_text(&mut self, text: &str, is_thinking: bool) -> Result<()> {
+        self.bytes += text.len();
+        let (buffer, delta) = match is_thinking {
+            true => (&mut self.reasoning, Delta::Thinking(text)),
+            false => (&mut self.content, Delta::Text(text)),
+        };
+        buffer.push_str(text);
+        self.call.on_delta.map_or(Ok(()), |on_delta| on_delta(delta))
+    }
+
+    /// The figures are running totals, so the latest of each wins.
+    fn take_usage(&mut self, usage: &Value) {
+        if !usage.is_object() {
+            return;
+        }
+        let count = |field: &Value| field.as_count().map(f64::from);
+        let cached = count(usage.get("prompt_tokens_details").get("cached_tokens"));
+        self.usage = Usage {
+            input: count(usage.get("prompt_tokens")).unwrap_or(self.usage.input),
+            output: count(usage.get("completion_tokens")).unwrap_or(self.usage.output),
+            cache_read: cached.or(count(usage.get("prompt_cache_hit_tokens"))).or(self.usage.cache_read),
+            cache_write: None,
+            thinking: count(usage.get("completion_tokens_details").get("reasoning_tokens")).or(self.usage.thinking),
+        };
+    }
+
+    fn reported(&self, report: &Value) -> Failure {
+        Failure::reported(self.endpoint, self.call.env, None, report)
+    }
+
+    pub fn finish(self) -> std::result::Result<Reply, Failure> {
+        let fail = |code, message: &str| Err(Failure::new(self.endpoint, code, message));
+        let has_calls = !self.calls.is_empty();
+        let has_text = !self.content.is_empty();
+        let stop_reason = match self.finish_reason.as_deref() {
+            None if !self.is_closed => {
+                return Err(Failure::cut_off(self.endpoint, "the stream ended before the server finished its turn"));
+            }
+            None if !has_calls && !has_text => return fail("ERR_PROVIDER", "The server's reply held no completion."),
+            Some("error") => return fail("ERR_PROVIDER", "The server ended its reply with the finish reason 'error'."),
+            Some("length" | "model_length") if has_calls || !has_text => {
+                let place = if has_calls { "inside a tool call" } else { "before any answer" };
+                return Err(Failure::cut_off(self.endpoint, &format!("it reached the token limit {place}; raise `maxTokens`")));
+            }
+            Some("content_filter") if !has_text => return fail("ERR_PROVIDER", "The server's content filter blocked the reply."),
+            Some("length" | "model_length") => "max_tokens".into(),
+            Some("content_filter") => "content_filter".into(),
+            _ if self.is_refusal => "refusal".into(),
+            _ if has_calls => "tool_use".into(),
+            None | Some("tool_calls" | "function_call") => "stop".into(),
+            Some(other) => Text::copy(other),
+        };
+        let raw_thinking = (!self.reasoning.is_empty() || !self.reasoning_details.is_empty() || (has_calls && self.reasoning_field.is_some())).then(|| {
+            let details = (!self.reasoning_details.is_empty()).then_some(self.reasoning_details);
+            let meta = object! { "openaiChat": object! { "field": self.reasoning_field, "details": details } };
+            let content = self.reasoning.into();
+            vec![ThinkingBlock { kind: "thinking", content, signature: None, summary: None, provider_meta: Some(meta) }]
+        });
+        let reply = Reply {
+            content: self.content.into(),
+            tool_calls: if stop_reason == "tool_use" { self.calls.finish() } else { Default::default() },
+            usage: self.usage,
+            stop_reason,
+            provider_ref: self.id.and_then(Text::non_empty),
+            raw_thinking: raw_thinking.into(),
+        };
+        Ok(reply.with_distinct_call_ids(&*self.call.env.host))
+    }
+}

@@ -1,0 +1,80 @@
+//! A tool, as the core knows it.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use serde::Deserialize;
+
+use super::model::Encoded;
+use crate::engine::{Derived, HostSlot, Text, Value};
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
+pub struct ToolDefinition {
+    pub name: Text,
+    pub description: Text,
+    /// JSON Schema, as JSON text.
+    pub input_schema: Text,
+    /// The host's tool. Absent for one that the core runs itself.
+    pub slot: Option<HostSlot>,
+    /// The host validates the arguments, with the tool's Standard Schema.
+    pub host_validates: bool,
+    pub result_ceiling: Option<ResultCeiling>,
+    /// A call counts as repeated even if its result differs.
+    pub repeats_on_arguments: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
+pub struct ResultCeiling {
+    /// A longer result is replaced by a refusal.
+    pub max_chars: usize,
+    /// The arguments by which the model can ask for less.
+    pub narrow_by: Option<Vec<Text>>,
+}
+
+pub struct Tool {
+    pub definition: ToolDefinition,
+    pub encoded: Encoded,
+    schema: OnceCell<Value>,
+}
+
+impl Tool {
+    pub fn new(definition: ToolDefinition) -> Rc<Self> {
+        Rc::new(Self { definition, encoded: Encoded::default(), schema: OnceCell::new() })
+    }
+
+    /// A tool that can be offered but not run, from `{name, description, inputSchema}`.
+    pub fn from_schema(schema: &Value) -> Rc<Self> {
+        Self::new(ToolDefinition {
+            name: schema.get("name").text(),
+            description: schema.get("description").text(),
+            input_schema: schema.get("inputSchema").to_json().into(),
+            ..ToolDefinition::default()
+        })
+    }
+
+    pub fn name(&self) -> &Text {
+        &self.definition.name
+    }
+
+    pub fn input_schema(&self) -> &Value {
+        self.schema.get_or_init(|| Derived::Json(self.definition.input_schema.clone()).resolve())
+    }
+
+    /// `{name, description, inputSchema}`.
+    pub fn schema(&self) -> Value {
+        let ToolDefinition { name, description, input_schema, .. } = &self.definition;
+        object! { "name": name.to_name(), "description": description, "inputSchema": Derived::Json(input_schema.clone()) }
+    }
+
+    /// [`Tool::schema`], as the host's own object where it has one.
+    pub fn hosted_schema(&self) -> Value {
+        match self.definition.slot {
+            Some(slot) => slot.into(),
+            None => self.schema(),
+        }
+    }
+}

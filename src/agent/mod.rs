@@ -1,0 +1,15 @@
+//! The two runners that call a model: Agent and LLMCall. Each only builds a chart.
+
+mod definition;
+mod keys;
+mod llm_call;
+mod model_call;
+mod react;
+mod runner;
+mod thinking;
+mod tools;
+mod turn;
+
+pub use definition::{AgentDefinition, ArgumentValidation, LlmCallDefinition, ModelDefinition, RunContext, RunnerDefinition, ThinkingDefinition};
+pub use model_call::ModelCaller;
+pub use runner::{Run, Runner};

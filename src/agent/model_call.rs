@@ -1,0 +1,150 @@
+//! Calling the model with the composed context.
+
+use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
+
+use super::keys::{LATEST_CONTENT, LATEST_TOOL_CALLS, MODEL, THINKING_BLOCKS, TOTAL_INPUT_TOKENS, TOTAL_OUTPUT_TOKENS};
+use super::{ModelDefinition, ThinkingDefinition, thinking};
+use crate::adapters::model::{Call, Delta, Model, OnDelta, Reply, Request, check_reply_size};
+use crate::adapters::{Report, RunScope};
+use crate::context::Prompt;
+use crate::engine::{Effect, Result, Text, Transcript, Value, utf16_len};
+use crate::events::Origin;
+use crate::events::payloads::{StreamLlmEnd, StreamLlmStart, StreamThinkingDelta, StreamToken};
+
+/// A provider, and the settings with which a runner calls it.
+pub struct ModelCaller {
+    pub provider: Rc<dyn Model>,
+    pub model: Text,
+    temperature: Option<f64>,
+    max_tokens: Option<u32>,
+    thinking_budget: Option<f64>,
+    thinking: ThinkingDefinition,
+    records_system_prompt: bool,
+}
+
+impl ModelCaller {
+    pub fn new(definition: ModelDefinition) -> Self {
+        Self {
+            provider: definition.provider.build(),
+            model: definition.model,
+            temperature: definition.temperature,
+            max_tokens: definition.max_tokens,
+            thinking_budget: definition.thinking_budget,
+            thinking: definition.thinking,
+            records_system_prompt: definition.record_system_prompt,
+        }
+    }
+
+    /// Calls the model with what the slots hold, and writes its reply to the state.
+    pub async fn call_with_slots(&self, scope: &RunScope, iteration: u32, streams: bool) -> Result<()> {
+        let (prompt, context) = Prompt::read(scope);
+        let model = scope.read(MODEL).non_empty().unwrap_or_else(|| self.model.clone());
+        let reply = self.call(scope, iteration, &prompt, Request { model, ..context }, streams).await?;
+        let blocks = match reply.raw_thinking.is_some() {
+            true => Box::pin(thinking::normalize(self.thinking, self.provider.name(), scope, iteration, &reply)).await?,
+            false => Value::Absent,
+        };
+        scope.write(TOTAL_INPUT_TOKENS, scope.read(TOTAL_INPUT_TOKENS) + reply.usage.input);
+        scope.write(TOTAL_OUTPUT_TOKENS, scope.read(TOTAL_OUTPUT_TOKENS) + reply.usage.output);
+        scope.write(LATEST_CONTENT, reply.content);
+        scope.write(LATEST_TOOL_CALLS, reply.tool_calls);
+        scope.write(THINKING_BLOCKS, blocks);
+        Ok(())
+    }
+
+    /// `context` is the request that `prompt` describes piece by piece.
+    pub async fn call(&self, scope: &RunScope, iteration: u32, prompt: &Prompt, context: Request, streams: bool) -> Result<Reply> {
+        let Self { temperature, max_tokens, thinking_budget, .. } = *self;
+        let request = Request { temperature, max_tokens, thinking_budget, ..context };
+        scope.emit(|| self.start_event(iteration, &request));
+
+        let env = scope.env();
+        let started_ms = env.now();
+        let stream = Stream { scope, iteration, text: Channel::default(), thinking: Channel::default(), bytes: Cell::new(0) };
+        let on_delta: OnDelta<'_> = &|delta| stream.take(delta);
+        let call = Call { env, origin: Origin::Stage(scope.stage().clone()), on_delta: streams.then_some(on_delta) };
+        let effect = Effect { kind: "model", iteration, position: 0, request: prompt.to_request(self.settings(&request)) };
+        let reply = scope.effect(effect, self.provider.call(&request, &call)).await?;
+        stream.complete();
+
+        scope.emit(|| StreamLlmEnd {
+            iteration,
+            content: reply.content.clone(),
+            tool_call_count: reply.tool_calls.len(),
+            usage: reply.usage,
+            stop_reason: reply.stop_reason.to_name(),
+            duration_ms: env.ms_since(started_ms),
+        });
+        Ok(reply)
+    }
+
+    fn settings(&self, request: &Request) -> Value {
+        object! {
+            "provider": self.provider.name().to_name(),
+            "model": request.model.to_name(),
+            "temperature": request.temperature,
+            "maxTokens": request.max_tokens,
+            "thinking": request.thinking_budget.map(|budget| object! { "budget": budget }),
+        }
+    }
+
+    fn start_event(&self, iteration: u32, request: &Request) -> StreamLlmStart {
+        let tools = request.tools.view(|tool, _| {
+            object! { "name": tool.name().to_name(), "description": &tool.definition.description }
+        });
+        StreamLlmStart {
+            iteration,
+            provider: self.provider.name().to_name(),
+            model: request.model.to_name(),
+            system_prompt_chars: utf16_len(&request.system_prompt),
+            messages_count: request.messages.len(),
+            tools_count: request.tools.len(),
+            tools: (!tools.is_empty()).then(|| tools.into()),
+            temperature: request.temperature,
+            system_prompt_text: self.records_system_prompt.then(|| request.system_prompt.clone()),
+        }
+    }
+}
+
+/// Turns a provider's deltas into events.
+struct Stream<'a> {
+    scope: &'a RunScope,
+    iteration: u32,
+    text: Channel,
+    thinking: Channel,
+    bytes: Cell<usize>,
+}
+
+#[derive(Default)]
+struct Channel {
+    transcript: OnceCell<Rc<Transcript>>,
+    count: Cell<u32>,
+}
+
+impl Stream<'_> {
+    fn take(&self, delta: Delta<'_>) -> Result<()> {
+        let (channel, text) = match delta {
+            Delta::Text(text) => (&self.text, text),
+            Delta::Thinking(text) => (&self.thinking, text),
+        };
+        if !text.is_empty() {
+            self.bytes.set(self.bytes.get() + text.len());
+            check_reply_size(self.bytes.get())?;
+            let (iteration, token_index) = (self.iteration, channel.count.replace(channel.count.get() + 1));
+            let content = || channel.transcript.get_or_init(Rc::default).append(text).into();
+            match delta {
+                Delta::Text(_) => self.scope.emit(|| StreamToken { iteration, token_index, content: content() }),
+                Delta::Thinking(_) => self.scope.emit(|| StreamThinkingDelta { iteration, token_index, content: content() }),
+            }
+        }
+        // A listener may have aborted the run, and the tokens that follow may be at hand already.
+        self.scope.cancel().check()
+    }
+
+    fn complete(&self) {
+        for transcript in [&self.text, &self.thinking].into_iter().filter_map(|channel| channel.transcript.get()) {
+            transcript.is_complete.set(true);
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Whether a call's arguments are fit to run.
+
+use std::pin::pin;
+
+use super::Batch;
+use crate::adapters::model::ToolCall;
+use crate::adapters::schema::{MAX_ISSUES, validate};
+use crate::adapters::{HostOp, Report, Tool};
+use crate::agent::ArgumentValidation;
+use crate::engine::{Result, Text, Value};
+use crate::events::payloads::{ArgumentIssue, ValidationArgsInvalid};
+
+/// The arguments for the tool, or what to tell the model instead.
+type Checked = std::result::Result<Value, Text>;
+
+impl Batch<'_> {
+    pub(super) async fn check_arguments(&self, tool: &Tool, call: &ToolCall) -> Result<Checked> {
+        let validation = self.agent.tool_rules.validation;
+        let host = &*self.scope.env().host;
+        let issues = if let Some(sent) = &call.malformed_args {
+            let got = Value::parse(sent.as_bytes()).map_or("malformed JSON", |value| value.type_name());
+            vec![ArgumentIssue { path: Text::default(), expected: "a JSON object".into(), got: got.into() }]
+        } else if validation == ArgumentValidation::Off {
+            Vec::new()
+        } else if tool.definition.host_validates {
+            match self.scope.cancel().guard(pin!(self.ask_host(tool, call))).await? {
+                Ok(parsed) => return Ok(Ok(parsed)),
+                Err(issues) => issues,
+            }
+        } else {
+            let matches = |pattern: &Text, text: &Text| match host.ask(HostOp::Matches, &[pattern.into(), text.into()]) {
+                Value::Bool(matches) => Some(matches),
+                _ => None,
+            };
+            validate(tool.input_schema(), &call.args, &matches)
+        };
+        if issues.is_empty() {
+            return Ok(Ok(call.stored_args()));
+        }
+        let enforced = validation == ArgumentValidation::Enforce || call.malformed_args.is_some();
+        let complaint = complaint(&call.name, &issues);
+        self.scope.emit(|| ValidationArgsInvalid {
+            tool_name: call.name.to_name(),
+            tool_call_id: call.id.to_name(),
+            iteration: self.iteration,
+            issues,
+            enforced,
+        });
+        Ok(if enforced { Err(complaint) } else { Ok(call.stored_args()) })
+    }
+
+    /// Runs the tool's Standard Schema, whose output, with its defaults and transforms, the tool then gets.
+    async fn ask_host(&self, tool: &Tool, call: &ToolCall) -> Result<std::result::Result<Value, Vec<ArgumentIssue>>> {
+        let operands = [tool.definition.slot.into(), call.stored_args()];
+        let answer = match self.scope.env().host.call(HostOp::Validate, &operands).await {
+            Ok(answer) => answer,
+            Err(thrown) => {
+                let (expected, got) = (thrown.message, "a value on which the schema threw".into());
+                return Ok(Err(vec![ArgumentIssue { path: Text::default(), expected, got }]));
+            }
+        };
+        let Value::Array(issues) = answer.value()? else { return Ok(Ok(answer.hosted(call.stored_args()))) };
+        let read = |issue: &Value| {
+            let (path, expected, got) = (issue.get("path").text(), issue.get("expected").text(), issue.get("got").text());
+            ArgumentIssue { path, expected, got }
+        };
+        Ok(Err(issues.iter().take(MAX_ISSUES).map(read).collect()))
+    }
+}
+
+fn complaint(tool: &str, issues: &[ArgumentIssue]) -> Text {
+    let mut text = format!("Invalid arguments for tool '{tool}', so it did not run. Correct them and call it again.");
+    for ArgumentIssue { path, expected, got } in issues {
+        let place = if path.is_empty() { "arguments" } else { path };
+        text.push_str(&format!("\n- {place}: {expected} (got: {got})"));
+    }
+    text.into()
+}

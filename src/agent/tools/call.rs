@@ -1,0 +1,106 @@
+//! One tool call, from `stream.tool_start` to `stream.tool_end`.
+
+use std::rc::Rc;
+
+use super::Batch;
+use super::output::Output;
+use crate::adapters::model::ToolCall;
+use crate::adapters::{Answer, HostOp, OnNote, Report, Tool};
+use crate::context::keys::{ACTIVATED_IDS, LAST_READ_SKILL};
+use crate::context::skills;
+use crate::engine::{Derived, Effect, HostSlot, Result, Text, Value};
+use crate::events::payloads::{StreamToolEnd, StreamToolProgress, StreamToolStart, ToolsResultRefused};
+
+impl Batch<'_> {
+    /// Fails only if the run is stopped.
+    pub(super) async fn run(&self, call: &Rc<ToolCall>, position: u32) -> Result<Output> {
+        let (scope, env) = (self.scope, self.scope.env());
+        scope.cancel().check()?;
+        scope.emit(|| StreamToolStart {
+            tool_name: call.name.to_name(),
+            tool_call_id: call.id.to_name(),
+            args: call.stored_args(),
+            parallel_count: (self.size > 1).then_some(self.size),
+        });
+        let started_ms = env.now();
+        let tool = self.offered.iter().find(|tool| *tool.name() == call.name);
+        let outcome = match &tool {
+            Some(tool) => self.dispatch(tool, call, position).await,
+            None => Ok(Output::error(format!("Unknown tool: {}", call.name).into())),
+        };
+        let mut output = outcome.clone().unwrap_or_else(|stopped| Output::error(stopped.message().clone()));
+        if let Some(limit) = self.agent.tool_rules.max_result_chars
+            && let Some(size) = output.size_over(limit)
+        {
+            output = output.truncated(size, limit, &env.events.run);
+        }
+        if self.agent.tool_rules.nudges_repeats && outcome.is_ok() {
+            self.note_if_repeated(call, tool.is_some_and(|tool| tool.definition.repeats_on_arguments), &mut output);
+        }
+        scope.emit(|| StreamToolEnd {
+            tool_call_id: call.id.to_name(),
+            result: output.result(),
+            duration_ms: env.ms_since(started_ms),
+            error: output.is_error.then_some(true),
+            status: output.status,
+        });
+        outcome.map(|_| output)
+    }
+
+    async fn dispatch(&self, tool: &Tool, call: &Rc<ToolCall>, position: u32) -> Result<Output> {
+        let args = match self.check_arguments(tool, call).await? {
+            Ok(args) => args,
+            Err(complaint) => return Ok(Output::error(complaint)),
+        };
+        let Some(slot) = tool.definition.slot else { return Ok(self.read_skill(&call.args.get("id").text())) };
+        let request = object! { "name": call.name.to_name(), "args": call.stored_args() };
+        let effect = Effect { kind: "tool", iteration: self.iteration, position, request };
+        let output = self.scope.effect(effect, self.execute(slot, args, call)).await?;
+
+        let ceiling = tool.definition.result_ceiling.as_ref().filter(|_| !output.is_error);
+        let Some((ceiling, size)) = ceiling.and_then(|ceiling| Some((ceiling, output.size_over(ceiling.max_chars)?))) else {
+            return Ok(output);
+        };
+        self.scope.emit(|| ToolsResultRefused {
+            tool_name: call.name.to_name(),
+            tool_call_id: call.id.to_name(),
+            iteration: self.iteration,
+            size_chars: size,
+            max_chars: ceiling.max_chars,
+            narrow_by: ceiling.narrow_by.as_ref().map(|keys| keys.iter().map(Text::to_name).collect()),
+        });
+        Ok(Output::refused(size, ceiling))
+    }
+
+    async fn execute(&self, tool: HostSlot, args: Value, call: &Rc<ToolCall>) -> Result<Output> {
+        let (scope, reporting, iteration) = (self.scope.clone(), call.clone(), self.iteration);
+        let on_progress: OnNote = Rc::new(move |note: Answer| {
+            scope.emit(|| StreamToolProgress {
+                tool_call_id: reporting.id.to_name(),
+                tool_name: reporting.name.to_name(),
+                iteration,
+                payload: match note.is_json {
+                    true if note.text.is_empty() => Value::Absent,
+                    true => Derived::Json(note.text).into(),
+                    false => note.text.into(),
+                },
+            });
+        });
+        let operands = [tool.into(), args, (&call.id).into(), iteration.into()];
+        Ok(Output::of(self.scope.env().host.start(HostOp::Execute, &operands, Some(on_progress)).await))
+    }
+
+    fn read_skill(&self, id: &Text) -> Output {
+        let content = match skills::read(&self.agent.plan.skills, id) {
+            Ok(content) => content,
+            Err(complaint) => return Output::error(complaint),
+        };
+        let mut activated = self.scope.read(ACTIVATED_IDS);
+        if !activated.iter().any(|active| active == *id) {
+            activated.push(id.clone());
+            self.scope.write(ACTIVATED_IDS, activated);
+        }
+        self.scope.write(LAST_READ_SKILL, id.to_name().into());
+        Output::text(content)
+    }
+}

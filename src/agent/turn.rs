@@ -1,0 +1,134 @@
+//! The stages that begin, steer and end an agent's turn.
+
+use std::rc::Rc;
+
+use super::keys::*;
+use super::react::{Agent, ROUTES};
+use crate::adapters::model::{Message, Messages};
+use crate::adapters::{Report, RunScope};
+use crate::context::end_skills;
+use crate::context::keys::*;
+use crate::engine::{Effect, Flow, HostSlot, List, Result, Text, Value};
+use crate::events::payloads::*;
+
+const WRAP_UP_REQUEST: &str = "You can call no more tools in this turn. Give your best final answer from what you \
+                               have so far, and say what is still unfinished.";
+
+/// Starts the conversation with the run's message, and gives that message.
+pub fn open_conversation(scope: &RunScope) -> Text {
+    let message = scope.input().get("message").text();
+    scope.write(USER_MESSAGE, message.clone());
+    scope.write(HISTORY, vec![Rc::new(Message::new(Role::User, message.clone(), Some(scope.stage())))].into());
+    scope.write(ITERATION, 1);
+    message
+}
+
+pub async fn seed(agent: Rc<Agent>, scope: RunScope) -> Result<Flow> {
+    agent.plan.check_messages(&*agent.model.provider)?;
+    let user_prompt = open_conversation(&scope);
+    scope.write(MAX_ITERATIONS, agent.max_iterations);
+    scope.write(RUN_IDENTITY, scope.env().run_identity());
+    scope.write(TURN_START_MS, scope.env().now());
+    scope.write(ACTIVATED_IDS, List::default());
+    scope.write(ACTIVE, List::default());
+    for slot in [SYSTEM_PIECES.name, TOOL_PIECES.name] {
+        scope.write_value(slot.into(), List::<Value>::default().into());
+    }
+    if let Some(configure) = agent.configure {
+        Box::pin(apply_configuration(&agent, configure, &scope, &user_prompt)).await?;
+    }
+    scope.emit(|| AgentTurnStart { turn_index: 0, user_prompt });
+    Ok(Flow::Next)
+}
+
+async fn apply_configuration(agent: &Agent, configure: HostSlot, scope: &RunScope, message: &Text) -> Result<()> {
+    let env = scope.env();
+    let instructions = agent.plan.base_prompt.as_ref().map(|piece| piece.text.clone()).unwrap_or_default();
+    let context = object! {
+        "message": message,
+        "identity": env.identity.clone(),
+        "runId": &env.events.run.id,
+        "defaults": object! { "model": &agent.model.model, "instructions": instructions },
+    };
+    let effect = Effect { kind: "configure", iteration: 0, position: 0, request: Value::Absent };
+    let chosen = scope.effect(effect, env.host.callback("The configure function", configure, context)).await?;
+    for (key, value) in chosen.entries().filter(|(_, value)| value.is_some()) {
+        match (&*key, value) {
+            ("model", Value::Text(model)) => scope.write(MODEL, model.clone()),
+            ("instructions", Value::Text(_)) => scope.write(INSTRUCTIONS, value.clone()),
+            _ => {
+                let expected = "It can give `model` and `instructions`, as strings";
+                return Err(error!("ERR_CALLBACK", "The configure function gave '{key}' as {}. {expected}.", value.type_name()));
+            }
+        }
+    }
+    Ok(())
+}
+
+pub async fn call_model(agent: Rc<Agent>, scope: RunScope) -> Result<Flow> {
+    let iteration = scope.read(ITERATION);
+    scope.emit(|| AgentIterationStart { turn_index: 0, iter_index: iteration });
+    agent.model.call_with_slots(&scope, iteration, true).await.map(|()| Flow::Next)
+}
+
+pub fn route(agent: &Agent, scope: &RunScope) -> Result<Flow> {
+    let iteration = scope.read(ITERATION);
+    let pending_tool_calls = scope.read(LATEST_TOOL_CALLS).len();
+    let was_wrapping_up = iteration > agent.max_iterations;
+    let is_out_of_budget = pending_tool_calls > 0 && iteration == agent.max_iterations;
+    let (chosen, rationale) = match () {
+        () if was_wrapping_up => (Route::Final, "this was the closing answer"),
+        () if pending_tool_calls == 0 => (Route::Final, "the model asked for no tool"),
+        () if !is_out_of_budget => (Route::ToolCalls, "the model asked for tools"),
+        () if agent.wraps_up => (Route::WrapUp, "the iterations are used up, so a closing answer is asked for"),
+        () => (Route::Final, "the iterations are used up"),
+    };
+    scope.emit(|| AgentRouteDecided { turn_index: 0, iter_index: iteration, chosen, rationale: Some(rationale) });
+    if is_out_of_budget {
+        let (reason, limit) = (StopLimit::MaxIterations, f64::from(agent.max_iterations));
+        scope.emit(|| CostLimitHit { kind: "max_iterations", limit, actual: iteration.into(), action: "abort" });
+        let action = if agent.wraps_up { "wrapped-up" } else { "cut-short" };
+        scope.emit(|| AgentBudgetExhausted { reason, iteration, limit: Some(limit), pending_tool_calls, action });
+        let wrapped_up = agent.wraps_up.then_some(true);
+        let stopped = StoppedEarly { reason, iteration, pending_tool_calls, answer_was_empty: true, wrapped_up };
+        scope.write(STOPPED_EARLY, stopped.into());
+    }
+    Ok(Flow::Branch(ROUTES.iter().position(|route| *route == chosen).unwrap_or_default()))
+}
+
+pub fn wrap_up(_: &Agent, scope: &RunScope) -> Result<Flow> {
+    let mut history = scope.read(HISTORY);
+    history.push(Rc::new(Message::new(Role::User, WRAP_UP_REQUEST.into(), Some(scope.stage()))));
+    scope.write(WRAPPING_UP, true);
+    next_iteration(scope, history, 0);
+    Ok(Flow::Next)
+}
+
+pub fn next_iteration(scope: &RunScope, history: Messages, tool_call_count: usize) {
+    let iter_index = scope.read(ITERATION);
+    scope.write(HISTORY, history.clone());
+    scope.write(ITERATION, iter_index.saturating_add(1));
+    scope.emit(|| AgentIterationEnd { turn_index: 0, iter_index, tool_call_count, history: Some(history.into()) });
+}
+
+pub fn finish(agent: &Agent, scope: &RunScope) -> Result<Flow> {
+    let (iteration, answer) = (scope.read(ITERATION), scope.read(LATEST_CONTENT));
+    let stopped_early = scope.read(STOPPED_EARLY).if_some();
+    let stopped_early = stopped_early.map(|stopped| stopped.with("answerWasEmpty", answer.trim().is_empty().into()));
+    scope.write(STOPPED_EARLY, stopped_early.clone().into());
+    scope.write(FINAL_CONTENT, answer.clone());
+    end_skills(&agent.plan, scope);
+    scope.emit(|| AgentIterationEnd { turn_index: 0, iter_index: iteration, tool_call_count: 0, history: None });
+    let (total_input_tokens, total_output_tokens) = (scope.read(TOTAL_INPUT_TOKENS), scope.read(TOTAL_OUTPUT_TOKENS));
+    let started_ms = scope.read(TURN_START_MS);
+    scope.emit(|| AgentTurnEnd {
+        turn_index: 0,
+        final_content: answer.clone(),
+        total_input_tokens,
+        total_output_tokens,
+        iteration_count: iteration,
+        duration_ms: scope.env().ms_since(started_ms),
+        stopped_early,
+    });
+    Ok(Flow::Finish(answer.into()))
+}

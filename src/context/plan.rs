@@ -1,0 +1,178 @@
+//! Everything that may enter a runner's context, checked and prepared once, when it is built.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+use super::skills::{self, READ_SKILL};
+use super::{CachePolicy, Injection, InjectionDefinition, Piece, Pieces, Situation};
+use super::{activation, check_template, delivery, slots};
+use crate::adapters::model::{Model, Tools};
+use crate::adapters::{Env, Tool, ToolDefinition};
+use crate::engine::{Action, HostSlot, Kind, List, Node, Result, Text, Value};
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
+pub struct ContextDefinition {
+    pub system_prompt: Text,
+    pub system_cache: Option<CachePolicy>,
+    pub injections: Vec<InjectionDefinition>,
+    pub tools: Vec<ToolDefinition>,
+    pub tool_provider: Option<ToolProviderDefinition>,
+    pub budget: ContextBudget,
+    /// The system prompt and the tools are composed on the first iteration only.
+    #[serde(skip)]
+    pub composes_once: bool,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
+pub struct ToolProviderDefinition {
+    pub id: Option<Text>,
+    pub slot: HostSlot,
+}
+
+/// The size of each slot, in characters, above which `context.budget_pressure` fires. Nothing is
+/// cut, and 0 turns the check off.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
+pub struct ContextBudget {
+    /// 4,000 by default.
+    pub system_prompt: Option<f64>,
+    /// 10,000 by default.
+    pub messages: Option<f64>,
+    /// 2,000 by default.
+    pub tools: Option<f64>,
+}
+
+pub struct Plan {
+    pub base_prompt: Option<Rc<Piece>>,
+    pub base_cache: CachePolicy,
+    /// Requests carry cache markers only if the user stated a policy.
+    pub marks_cache: bool,
+    pub injections: Vec<Rc<Injection>>,
+    pub rules: List<HostSlot>,
+    /// The injections that `read_skill` can activate.
+    pub skills: Vec<Rc<Injection>>,
+    pub skill_catalog: Value,
+    /// The tools that every request offers.
+    pub fixed_pieces: Pieces,
+    pub fixed_tools: Tools,
+    pub fixed_by_name: FxHashMap<Text, Rc<Piece>>,
+    pub tool_provider: Option<ToolProviderDefinition>,
+    pub budget: ContextBudget,
+    pub composes_once: bool,
+}
+
+impl Plan {
+    pub fn new(definition: ContextDefinition) -> Result<Rc<Self>> {
+        let injections: Vec<_> = definition.injections.into_iter().map(Injection::new).collect();
+        for injection in injections.iter().filter(|injection| injection.definition.templated) {
+            check_template(injection.id(), &injection.definition.system_prompt)?;
+        }
+        let skills: Vec<_> = injections.iter().filter(|injection| injection.is_readable()).cloned().collect();
+        let mut own: Vec<_> = definition.tools.into_iter().map(Tool::new).collect();
+        check_names(&own, &injections, !skills.is_empty())?;
+        own.extend((!skills.is_empty()).then(|| skills::read_skill_tool(&skills)));
+
+        let ungated = injections.iter().filter(|injection| !injection.gates_tools()).flat_map(|skill| skill.tools.clone());
+        let mut fixed_by_name = FxHashMap::default();
+        let fixed_pieces: Pieces = (own.into_iter().map(|tool| Rc::new(Piece::tool(tool, false))).chain(ungated))
+            .filter(|piece| {
+                let name = piece.as_tool().map(|tool| tool.name().clone()).unwrap_or_default();
+                Rc::ptr_eq(fixed_by_name.entry(name).or_insert_with(|| piece.clone()), piece)
+            })
+            .collect();
+        Ok(Rc::new(Self {
+            base_prompt: definition.system_prompt.non_empty().map(Piece::base_prompt),
+            base_cache: definition.system_cache.unwrap_or(CachePolicy::Cached),
+            marks_cache: definition.system_cache.is_some()
+                || injections.iter().any(|injection| injection.definition.cache.is_some()),
+            rules: Situation::rules(&injections).into(),
+            skill_catalog: skills::catalog(&skills),
+            fixed_tools: fixed_pieces.iter().filter_map(|piece| piece.as_tool().cloned()).collect(),
+            tool_provider: definition.tool_provider,
+            budget: definition.budget,
+            composes_once: definition.composes_once,
+            injections,
+            skills,
+            fixed_pieces,
+            fixed_by_name,
+        }))
+    }
+
+    pub fn has_tools(&self) -> bool {
+        !self.fixed_pieces.is_empty()
+            || self.tool_provider.is_some()
+            || self.injections.iter().any(|injection| !injection.tools.is_empty())
+    }
+
+    /// Refuses a message injection that could never be sent.
+    pub fn check_messages(&self, model: &dyn Model) -> Result<()> {
+        for injection in &self.injections {
+            for message in &injection.definition.messages {
+                let (id, role) = (injection.id(), message.role.word());
+                if message.content.trim().is_empty() {
+                    return Err(error!("ERR_INVALID_ARGUMENT", "The injection '{id}' has a blank message."));
+                }
+                if !model.carries(message.role) {
+                    return Err(error!(
+                        "ERR_INVALID_ARGUMENT",
+                        "The injection '{id}' has a '{role}' message, which the provider '{}' does not list in \
+                         `carriesInMessages`. Use another role, or the system-prompt slot.",
+                        model.name()
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The stages of one iteration of an agent, up to the model call.
+    pub fn nodes(self: &Rc<Self>) -> Vec<Node<Env>> {
+        let evaluate = Action::awaited(self, activation::evaluate_triggers);
+        let evaluate = Node::stage("evaluate", "Evaluate", "Decides which injections are active", evaluate);
+        let mut nodes = vec![Node::inline("sf-injection-engine", "Injection Engine", vec![evaluate])];
+        if self.injections.iter().any(|injection| !injection.definition.messages.is_empty()) {
+            let deliver = Action::immediate(self, delivery::deliver);
+            nodes.push(Node::stage("deliver", "Deliver", "Adds injected messages to the conversation", deliver));
+        }
+        let mut branches = self.slot_nodes_without_tools();
+        branches.push(slots::tools_node(self));
+        let fork = Kind::Fork { action: None, branches, limit: 1 };
+        nodes.push(Node::fixed("context", "Context", "Composes the three slots of the request", fork));
+        nodes
+    }
+
+    pub fn slot_nodes_without_tools(self: &Rc<Self>) -> Vec<Node<Env>> {
+        vec![slots::system_node(self), slots::messages_node(self)]
+    }
+}
+
+/// A name must mean one tool, or the model could be shown one and run another.
+fn check_names(own: &[Rc<Tool>], injections: &[Rc<Injection>], has_read_skill: bool) -> Result<()> {
+    let clash = |message: String| Err(error!("ERR_INVALID_ARGUMENT", "{message} Rename one of them."));
+    let mut owners: FxHashMap<Text, (usize, Option<HostSlot>)> = FxHashMap::default();
+    let skills: Vec<_> = injections.iter().filter(|injection| injection.is_skill()).collect();
+    let skill_tools = skills.iter().enumerate().flat_map(|(at, skill)| {
+        skill.tools.iter().filter_map(move |piece| Some((at, piece.as_tool()?)))
+    });
+    for (owner, tool) in own.iter().map(|tool| (usize::MAX, tool)).chain(skill_tools) {
+        let (name, slot) = (tool.name(), tool.definition.slot);
+        let describe = |owner: usize| skills.get(owner).map_or("the agent".into(), |skill| format!("the skill '{}'", skill.id()));
+        if has_read_skill && *name == READ_SKILL {
+            return clash(format!("An agent with skills has its own '{READ_SKILL}' tool, and so does {}.", describe(owner)));
+        }
+        match owners.insert(name.clone(), (owner, slot)) {
+            Some((earlier, _)) if earlier == owner => return clash(format!("Two tools of {} are named '{name}'.", describe(owner))),
+            Some((earlier, same)) if earlier == usize::MAX || same != slot => {
+                return clash(format!("Both {} and {} have a tool named '{name}'.", describe(earlier), describe(owner)));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}

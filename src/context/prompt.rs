@@ -1,0 +1,84 @@
+//! The composed context of one model call.
+
+use std::cell::RefCell;
+
+use super::keys::*;
+use super::{Pieces, piece};
+use crate::adapters::RunScope;
+use crate::adapters::model::Request;
+use crate::engine::{Derived, Text, Value};
+
+/// What could have been in the request and is not. It explains a call, but shapes none, so it is not state.
+#[derive(Default)]
+pub(super) struct LeftOut {
+    pub injections: RefCell<Pieces>,
+    pub tools: RefCell<Pieces>,
+}
+
+/// A model request as an ordered list of pieces.
+#[derive(Clone, Default)]
+pub struct Prompt {
+    pub system: Pieces,
+    pub messages: Pieces,
+    pub tools: Pieces,
+    pub inactive: Pieces,
+    pub withheld: Pieces,
+    /// The ids of the stages that composed the system prompt and the tools.
+    pub system_by: Value,
+    pub tools_by: Value,
+}
+
+/// The system prompt's text, joined once for as long as its pieces stay the same.
+#[derive(Default)]
+struct Joined(RefCell<(Pieces, Text)>);
+
+impl Prompt {
+    /// What the slots hold now, both as pieces and as the context of a request.
+    pub fn read(scope: &RunScope) -> (Self, Request) {
+        let left_out = scope.local::<LeftOut>();
+        let prompt = Self {
+            system: scope.read(SYSTEM_PIECES),
+            messages: scope.read(MESSAGE_PIECES),
+            tools: scope.read(TOOL_PIECES),
+            inactive: left_out.injections.borrow().clone(),
+            withheld: left_out.tools.borrow().clone(),
+            system_by: scope.writer_of(SYSTEM_PIECES).map(Derived::StageId).into(),
+            tools_by: scope.writer_of(TOOL_PIECES).map(Derived::StageId).into(),
+        };
+        let joined = scope.local::<Joined>();
+        if !joined.0.borrow().0.is(&prompt.system) {
+            joined.0.replace((prompt.system.clone(), join(&prompt.system)));
+        }
+        let system_prompt = joined.0.borrow().1.clone();
+        let request = Request {
+            system_prompt,
+            messages: scope.read(HISTORY),
+            tools: scope.read(TOOL_SCHEMAS),
+            cache_markers: scope.read(CACHE_MARKERS),
+            ..Request::default()
+        };
+        (prompt, request)
+    }
+
+    /// A model request as the journal holds it.
+    pub fn to_request(&self, settings: Value) -> Value {
+        let list = |pieces: &Pieces| (!pieces.is_empty()).then(|| piece::announcements(pieces));
+        object! {
+            "settings": settings,
+            "system": list(&self.system),
+            "messages": list(&self.messages),
+            "tools": list(&self.tools),
+            "inactive": list(&self.inactive),
+            "withheld": list(&self.withheld),
+            "systemBy": &self.system_by,
+            "toolsBy": &self.tools_by,
+        }
+    }
+}
+
+fn join(system: &Pieces) -> Text {
+    match system.get(0) {
+        Some(only) if system.len() == 1 => only.text.clone(),
+        _ => system.iter().map(|piece| piece.text.clone()).collect::<Vec<_>>().join("\n\n").into(),
+    }
+}

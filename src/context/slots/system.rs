@@ -1,0 +1,61 @@
+//! The system-prompt slot: the base prompt, then each active injection in the order of registration.
+
+use std::rc::Rc;
+
+use super::{report, write_pieces};
+use crate::adapters::RunScope;
+use crate::adapters::model::CacheMarker;
+use crate::context::activation::ask_rules;
+use crate::context::keys::*;
+use crate::context::{Body, CachePolicy, Injection, Piece, Plan, template};
+use crate::engine::{Flow, Result, Value};
+use crate::events::payloads::ContextSlot;
+
+pub fn compose(plan: &Plan, scope: &RunScope) -> Result<Flow> {
+    let iteration = scope.read(ITERATION);
+    let before = scope.read(SYSTEM_PIECES);
+    let mut pieces = before.clone();
+    if iteration <= 1 || !(plan.composes_once || plan.injections.is_empty()) {
+        let base = match scope.read(INSTRUCTIONS).as_text() {
+            Some(instructions) => instructions.clone().non_empty().map(Piece::base_prompt),
+            None => plan.base_prompt.clone(),
+        };
+        let active = scope.read(ACTIVE);
+        let injected = active.iter().filter_map(|injection| prompt_of(&injection, scope, iteration));
+        let same = |a: &Rc<Piece>, b: &Rc<Piece>| Rc::ptr_eq(a, b) || (a.source_id == b.source_id && a.text == b.text);
+        pieces = before.replaced_by(base.into_iter().chain(injected).collect(), same);
+        write_pieces(scope, SYSTEM_PIECES, &before, &pieces);
+    }
+    report::slot(scope, plan, ContextSlot::SystemPrompt, iteration, &pieces);
+    Ok(Flow::Next)
+}
+
+fn prompt_of(injection: &Injection, scope: &RunScope, iteration: u32) -> Option<Rc<Piece>> {
+    let prompt = injection.prompt.clone()?;
+    if !injection.definition.templated {
+        return Some(prompt);
+    }
+    Some(injection.piece(template::render(&prompt.text, iteration, scope.read(MAX_ITERATIONS)).into(), Body::Prompt))
+}
+
+/// A cache serves prefixes, so the marker goes before the first piece that may not be cached.
+pub async fn mark_cache(plan: Rc<Plan>, scope: RunScope) -> Result<Flow> {
+    let policy_of = |piece: Rc<Piece>| {
+        let injection = plan.injections.iter().find(|injection| Some(injection.id()) == piece.source_id.as_ref());
+        injection.map_or(plan.base_cache, |injection| injection.cache_policy())
+    };
+    let pieces = scope.read(SYSTEM_PIECES);
+    let policies: Vec<_> = pieces.iter().map(policy_of).take_while(|policy| !matches!(policy, CachePolicy::Never)).collect();
+    let rules = policies.iter().filter_map(|policy| if let CachePolicy::Until(rule) = policy { Some(*rule) } else { None });
+    let verdicts = ask_rules(&scope, "cacheRules", rules.collect()).await?;
+    let mut has_expired = verdicts.get("holds").as_str().unwrap_or_default().bytes().map(|verdict| verdict != b'0');
+    let is_cached = |policy: &&CachePolicy| matches!(policy, CachePolicy::Cached) || has_expired.next() == Some(false);
+    let marker = policies.iter().take_while(is_cached).count().checked_sub(1).map(|boundary_index| {
+        vec![CacheMarker { field: "system", boundary_index, ttl: "short", reason: "the stable start of the prompt" }]
+    });
+    let markers = Value::from(marker);
+    if markers != scope.read(CACHE_MARKERS) {
+        scope.write(CACHE_MARKERS, markers);
+    }
+    Ok(Flow::Next)
+}

@@ -1,0 +1,89 @@
+//! Objects whose field names are known at compile time.
+
+/// The field names of a [`Value::Record`](super::Value::Record).
+pub struct Shape(pub &'static [&'static str]);
+
+/// Builds an object value: `object! { "role": role, "content": text }`. A `None` is left out.
+macro_rules! object {
+    ($($key:tt: $value:expr),* $(,)?) => {
+        $crate::engine::Value::record(
+            &$crate::engine::Shape(&[$($key),*]),
+            &mut [$($crate::engine::Value::from($value)),*],
+        )
+    };
+}
+
+/// Declares structs that cross the boundary: each converts into an object value with camel-case
+/// keys, and has a TypeScript type. `field as "key"` renames; `=> [optional] "type"` states the TypeScript.
+macro_rules! records {
+    ($(
+        $(#[$meta:meta])*
+        $name:ident {
+            $($(#[$field_meta:meta])* $field:ident $(as $key:literal)?: $type:ty $(=> $($optional:ident)? $typescript:literal)?),* $(,)?
+        }
+    )*) => {$(
+        #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename_all = "camelCase", optional_fields))]
+        $(#[$meta])*
+        pub struct $name {$(
+            $(#[$field_meta])*
+            $(#[cfg_attr(feature = "typescript", ts(rename = $key))])?
+            $(#[cfg_attr(feature = "typescript", ts(type = $typescript $(, $optional)?))])?
+            pub $field: $type,
+        )*}
+
+        impl From<$name> for $crate::engine::Value {
+            fn from(record: $name) -> Self {
+                const SHAPE: &$crate::engine::Shape = &$crate::engine::Shape(&[$(field_key!($field $($key)?)),*]);
+                Self::record(SHAPE, &mut [$(Self::from(record.$field)),*])
+            }
+        }
+    )*};
+}
+
+macro_rules! field_key {
+    ($field:ident) => {
+        const_format::map_ascii_case!(const_format::Case::Camel, stringify!($field))
+    };
+    ($field:ident $key:literal) => {
+        $key
+    };
+}
+
+/// Declares enums whose variants cross the boundary as strings.
+macro_rules! words {
+    ($($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:literal),* $(,)? })*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+        $(#[$meta])*
+        pub enum $name {$(
+            $(#[$variant_meta])*
+            #[cfg_attr(feature = "typescript", ts(rename = $word))]
+            $variant,
+        )*}
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub fn word(self) -> &'static str {
+                match self { $(Self::$variant => $word),* }
+            }
+
+            pub fn from_word(word: &str) -> Option<Self> {
+                Self::ALL.iter().copied().find(|variant| variant.word() == word)
+            }
+        }
+
+        impl From<$name> for $crate::engine::Value {
+            fn from(variant: $name) -> Self {
+                variant.word().into()
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+                let word = String::deserialize(deserializer)?;
+                Self::from_word(&word).ok_or_else(|| serde::de::Error::unknown_variant(&word, &[$($word),*]))
+            }
+        }
+    )*};
+}

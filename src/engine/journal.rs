@@ -1,0 +1,64 @@
+//! The record of everything that a run asked of the outside, and of what came back.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use super::{Result, Stage, Text, Value};
+
+/// What a stage is about to ask for.
+pub struct Effect {
+    pub kind: &'static str,
+    pub iteration: u32,
+    /// Tells apart the effects of one kind within an iteration.
+    pub position: u32,
+    /// All that the outcome depends on.
+    pub request: Value,
+}
+
+/// Names an effect without reference to timing or stage numbers, so that it outlives releases.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct EffectKey {
+    pub path: Text,
+    pub iteration: u32,
+    pub kind: &'static str,
+    pub position: u32,
+}
+
+pub struct Entry {
+    pub key: EffectKey,
+    pub request: Value,
+    pub stage: Rc<Stage>,
+    order: Vec<u32>,
+    outcome: OnceCell<Result<Value>>,
+}
+
+impl Entry {
+    /// `None` while the effect is in flight.
+    pub fn outcome(&self) -> Option<&Result<Value>> {
+        self.outcome.get()
+    }
+
+    pub(super) fn settle(&self, outcome: Result<Value>) {
+        self.outcome.get_or_init(|| outcome);
+    }
+}
+
+#[derive(Default)]
+pub struct Journal {
+    entries: RefCell<Vec<Rc<Entry>>>,
+}
+
+impl Journal {
+    /// The entries in chart order, which is the same however parallel branches interleaved.
+    pub fn entries(&self) -> Vec<Rc<Entry>> {
+        let mut entries = self.entries.borrow().clone();
+        entries.sort_unstable_by(|a, b| a.order.cmp(&b.order));
+        entries
+    }
+
+    pub(super) fn open(&self, key: EffectKey, request: Value, stage: &Rc<Stage>, order: Vec<u32>) -> Rc<Entry> {
+        let entry = Rc::new(Entry { key, request, stage: stage.clone(), order, outcome: OnceCell::new() });
+        self.entries.borrow_mut().push(entry.clone());
+        entry
+    }
+}

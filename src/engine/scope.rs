@@ -1,0 +1,134 @@
+//! What a running stage can see and do.
+
+use std::cell::RefCell;
+use std::pin::pin;
+use std::rc::Rc;
+
+use super::state::Frame;
+use super::{
+    Cancel, Commit, Effect, EffectKey, Error, Execution, FromValue, Key, Notice, Result, Stage, Text, Value, Write,
+};
+
+/// Where in a run a node executes.
+pub(super) struct Place<E> {
+    pub execution: Rc<Execution<E>>,
+    pub frame: Rc<Frame>,
+    pub cancel: Rc<Cancel>,
+    pub mount: Option<Rc<Stage>>,
+}
+
+impl<E> Clone for Place<E> {
+    fn clone(&self) -> Self {
+        let Self { execution, frame, cancel, mount } = self;
+        Self { execution: execution.clone(), frame: frame.clone(), cancel: cancel.clone(), mount: mount.clone() }
+    }
+}
+
+/// A stage's view of the run. Reads are tracked, and writes take effect when the stage ends.
+pub struct Scope<E>(Rc<Inner<E>>);
+
+struct Inner<E> {
+    place: Place<E>,
+    stage: Rc<Stage>,
+    reads: RefCell<Vec<Text>>,
+    writes: RefCell<Vec<Write>>,
+}
+
+impl<E> Clone for Scope<E> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<E> Scope<E> {
+    pub(super) fn new(place: Place<E>, stage: Rc<Stage>) -> Self {
+        Self(Rc::new(Inner { place, stage, reads: RefCell::default(), writes: RefCell::default() }))
+    }
+
+    pub(super) fn place(&self) -> &Place<E> {
+        &self.0.place
+    }
+
+    pub fn env(&self) -> &E {
+        &self.place().execution.env
+    }
+
+    pub fn stage(&self) -> &Rc<Stage> {
+        &self.0.stage
+    }
+
+    pub fn cancel(&self) -> &Rc<Cancel> {
+        &self.place().cancel
+    }
+
+    /// What the chart was started with.
+    pub fn input(&self) -> &Value {
+        &self.place().frame.input
+    }
+
+    /// Working memory that lasts as long as the chart's state and is not recorded: caches and tallies.
+    pub fn local<T: Default + 'static>(&self) -> Rc<T> {
+        self.place().frame.local()
+    }
+
+    /// A key that was never written reads as its type's default.
+    pub fn read<T: FromValue + Default>(&self, key: Key<T>) -> T {
+        T::from_value(&self.read_value(&key.name.into())).unwrap_or_default()
+    }
+
+    pub fn write<T: Into<Value>>(&self, key: Key<T>, value: T) {
+        self.write_value(key.name.into(), value.into());
+    }
+
+    pub fn read_value(&self, key: &Text) -> Value {
+        if let Some(own) = self.0.writes.borrow().iter().find(|write| write.key == *key) {
+            return own.value.clone();
+        }
+        let value = self.place().frame.get(key);
+        if !self.0.reads.borrow().contains(key) {
+            self.0.reads.borrow_mut().push(key.clone());
+        }
+        self.place().execution.tell(|| Notice::Read { stage: self.stage().clone(), key: key.clone(), value: value.clone() });
+        value
+    }
+
+    pub fn write_value(&self, key: Text, value: Value) {
+        let mut writes = self.0.writes.borrow_mut();
+        match writes.iter_mut().find(|write| write.key == key) {
+            Some(write) => write.value = value,
+            None => writes.push(Write { key, value, previous: Value::Absent }),
+        }
+    }
+
+    /// The stage that last changed `key`.
+    pub fn writer_of<T>(&self, key: Key<T>) -> Option<Rc<Stage>> {
+        self.place().frame.writer_of(key.name)
+    }
+
+    /// The one way for a stage to touch the outside: performs `work` and journals how it ended.
+    pub async fn effect<T>(&self, effect: Effect, work: impl Future<Output = Result<T>>) -> Result<T>
+    where
+        T: Clone + Into<Value>,
+    {
+        let Place { execution, frame, cancel, .. } = self.place();
+        cancel.check()?;
+        let Effect { kind, iteration, position, request } = effect;
+        let key = EffectKey { path: frame.path.clone(), iteration, kind, position };
+        let entry = execution.journal.open(key, request, self.stage(), frame.next_order());
+        let outcome = cancel.guard(pin!(work)).await;
+        entry.settle(outcome.clone().map(Into::into));
+        outcome
+    }
+
+    pub(super) fn commit(&self, error: Option<&Error>) {
+        let Inner { place, stage, reads, writes } = &*self.0;
+        let mut writes = writes.take();
+        writes.retain_mut(|write| {
+            place.frame.set(&write.key, &write.value, stage).map(|previous| write.previous = previous).is_some()
+        });
+        let error = error.map(|error| error.message().clone());
+        let commit = Rc::new(Commit { stage: stage.clone(), reads: reads.take(), writes, error });
+        place.execution.trace.append(commit.clone());
+        place.execution.tell(|| Notice::Commit(commit));
+    }
+}

@@ -1,0 +1,214 @@
+//! Turning what a stage reports into events, for those who want them.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::{EventType, Payload};
+use crate::engine::{Name, Seq, Stage, Text, Value};
+
+pub const REDACTED: &str = "[REDACTED]";
+
+/// A shorter key, such as `ollama` or `test`, would match ordinary words.
+const SHORTEST_SECRET: usize = 12;
+
+/// What all events of a run have in common.
+#[derive(Default)]
+pub struct RunInfo {
+    pub id: Text,
+    pub started_ms: f64,
+    /// `[Kind:id]` of the outermost runner.
+    pub composition_path: Value,
+    pub trace_id: Option<Text>,
+    pub correlation_id: Option<Text>,
+    pub session_id: Option<Text>,
+    pub principal: Option<Text>,
+    pub tenant: Option<Text>,
+    /// The keys and credentials that passed through the run.
+    pub secrets: RefCell<Vec<Text>>,
+    /// Each text that the run cut short, with the whole. Redaction needs the whole to know a secret's start.
+    pub cuts: RefCell<Vec<(Text, Text)>>,
+}
+
+impl RunInfo {
+    pub fn keep_secret(&self, secret: &Text) {
+        let mut secrets = self.secrets.borrow_mut();
+        if secret.len() >= SHORTEST_SECRET && !secrets.contains(secret) {
+            secrets.push(secret.clone());
+        }
+    }
+
+    /// `text` without any secret of this run.
+    pub fn scrub(&self, text: &str) -> Text {
+        self.secrets.borrow().iter().fold(text.to_owned(), |text, secret| text.replace(&**secret, REDACTED)).into()
+    }
+}
+
+#[derive(Clone)]
+pub enum Origin {
+    Stage(Rc<Stage>),
+    /// Outside any stage. The text stands for the runtime stage id.
+    Outside(&'static str),
+}
+
+impl Origin {
+    pub const ROOT: Self = Self::Outside("__root__#0");
+
+    pub fn runtime_id(&self) -> Name {
+        match self {
+            Self::Stage(stage) => stage.runtime_id().to_name(),
+            Self::Outside(id) => (*id).into(),
+        }
+    }
+
+    pub fn subflow_path(&self) -> Vec<Value> {
+        match self {
+            Self::Stage(stage) => stage.subflow_path(),
+            Self::Outside(_) => Vec::new(),
+        }
+    }
+}
+
+records! {
+    /// When and where an event happened.
+    EventMeta {
+        wall_clock_ms: f64,
+        run_offset_ms: f64,
+        /// `[subflow/…]stage#n`. It joins an event to the commit log and to the boundaries.
+        runtime_stage_id: Name,
+        subflow_path: Value => "ReadonlyArray<string>",
+        composition_path: Value => "ReadonlyArray<string>",
+        run_id: Name,
+        trace_id: Option<Name>,
+        correlation_id: Option<Name>,
+        session_id: Option<Name>,
+        principal: Option<Text>,
+        tenant: Option<Text>,
+    }
+}
+
+/// The place and time of an event.
+#[derive(Clone)]
+pub struct When {
+    pub run: Rc<RunInfo>,
+    pub origin: Origin,
+    pub at_ms: f64,
+}
+
+impl When {
+    pub fn meta(&self) -> EventMeta {
+        let name = |text: &Option<Text>| text.as_ref().map(Text::to_name);
+        EventMeta {
+            wall_clock_ms: self.at_ms,
+            run_offset_ms: (self.at_ms - self.run.started_ms).max(0.0),
+            runtime_stage_id: self.origin.runtime_id(),
+            subflow_path: self.origin.subflow_path().into(),
+            composition_path: self.run.composition_path.clone(),
+            run_id: self.run.id.to_name(),
+            trace_id: name(&self.run.trace_id),
+            correlation_id: name(&self.run.correlation_id),
+            session_id: name(&self.run.session_id),
+            principal: self.run.principal.clone(),
+            tenant: self.run.tenant.clone(),
+        }
+    }
+
+    /// Whether both have the same [`EventMeta`].
+    pub fn is(&self, other: &Self) -> bool {
+        let same_origin = match (&self.origin, &other.origin) {
+            (Origin::Stage(a), Origin::Stage(b)) => Rc::ptr_eq(a, b),
+            (Origin::Outside(a), Origin::Outside(b)) => a == b && Rc::ptr_eq(&self.run, &other.run),
+            _ => false,
+        };
+        same_origin && self.at_ms == other.at_ms
+    }
+}
+
+#[derive(Clone)]
+pub enum EventName {
+    Known(EventType),
+    Custom(Text),
+}
+
+impl EventName {
+    pub fn parse(name: &str) -> Self {
+        EventType::from_word(name).map_or_else(|| Self::Custom(Text::copy(name)), Self::Known)
+    }
+
+    pub fn text(&self) -> Text {
+        match self {
+            Self::Known(kind) => kind.word().into(),
+            Self::Custom(name) => name.clone(),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Event {
+    pub name: EventName,
+    pub payload: Value,
+    pub when: When,
+}
+
+/// A `context.injected` event for each payload. Every piece is announced on every iteration, so
+/// keeping them as one shared list is what stops a long run from costing its length squared.
+#[derive(Clone)]
+pub struct Announcement {
+    pub payloads: Seq,
+    pub when: When,
+}
+
+/// Something that takes events: the host's listeners, or a recorder.
+pub trait Sink {
+    fn wants(&self, kind: EventType) -> bool;
+    fn event(&self, event: &Event);
+    fn announce(&self, announcement: &Announcement);
+}
+
+pub struct Emitter {
+    pub run: Rc<RunInfo>,
+    pub sinks: Vec<Rc<dyn Sink>>,
+    pub clock: fn() -> f64,
+}
+
+impl Emitter {
+    pub fn wants(&self, kind: EventType) -> bool {
+        self.sinks.iter().any(|sink| sink.wants(kind))
+    }
+
+    /// `payload` runs only if someone wants the event.
+    #[inline]
+    pub fn emit<P: Payload>(&self, stage: &Rc<Stage>, payload: impl FnOnce() -> P) {
+        if self.wants(P::TYPE) {
+            self.send(Origin::Stage(stage.clone()), EventName::Known(P::TYPE), payload().into());
+        }
+    }
+
+    pub fn emit_outside<P: Payload>(&self, origin: Origin, payload: impl FnOnce() -> P) {
+        if self.wants(P::TYPE) {
+            self.send(origin, EventName::Known(P::TYPE), payload().into());
+        }
+    }
+
+    pub fn send(&self, origin: Origin, name: EventName, payload: Value) {
+        let event = Event { name, payload, when: self.now(origin) };
+        for sink in &self.sinks {
+            if !matches!(event.name, EventName::Known(kind) if !sink.wants(kind)) {
+                sink.event(&event);
+            }
+        }
+    }
+
+    pub fn announce(&self, stage: &Rc<Stage>, payloads: Seq) {
+        if payloads.is_empty() {
+            return;
+        }
+        let announcement = Announcement { payloads, when: self.now(Origin::Stage(stage.clone())) };
+        for sink in self.sinks.iter().filter(|sink| sink.wants(EventType::ContextInjected)) {
+            sink.announce(&announcement);
+        }
+    }
+
+    fn now(&self, origin: Origin) -> When {
+        When { run: self.run.clone(), origin, at_ms: (self.clock)() }
+    }
+}

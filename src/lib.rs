@@ -1,0 +1,17 @@
+//! The core of agentfootprint-wasm. Each module uses only those declared before it.
+
+#[macro_use]
+pub mod engine;
+
+pub mod events;
+
+pub mod adapters;
+
+pub mod context;
+
+pub mod agent;
+
+pub mod record;
+
+#[cfg(target_arch = "wasm32")]
+pub mod bindings;

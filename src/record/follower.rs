@@ -1,0 +1,53 @@
+//! Knowing which run is "the runner's run", and when that has no answer.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+use super::{RunLog, RunView};
+use crate::engine::Result;
+
+#[derive(Default)]
+pub struct Follower {
+    latest: RefCell<Option<Rc<RunLog>>>,
+    /// Each followed run holds a clone while it is in flight.
+    in_flight: Rc<()>,
+    latest_overlapped: Cell<bool>,
+    pinned: OnceCell<Option<RunView>>,
+}
+
+impl Follower {
+    pub fn follow(&self, log: &Rc<RunLog>) {
+        if self.is_pinned() {
+            return;
+        }
+        self.latest_overlapped.set(Rc::strong_count(&self.in_flight) > 1);
+        log.in_flight.borrow_mut().push(self.in_flight.clone());
+        self.latest.replace(Some(log.clone()));
+    }
+
+    /// Keeps the latest run as it stands now.
+    pub fn pin(&self) {
+        self.pinned.get_or_init(|| self.latest.borrow().as_ref().map(RunView::now));
+    }
+
+    pub fn is_pinned(&self) -> bool {
+        self.pinned.get().is_some()
+    }
+
+    /// The run that began last, whatever else was going on.
+    pub fn latest(&self) -> Option<Rc<RunLog>> {
+        self.latest.borrow().clone()
+    }
+
+    /// The latest run, unless it overlapped another, when the caller may well mean that one.
+    pub fn view(&self, asker: &str) -> Result<Option<RunView>> {
+        if self.latest_overlapped.get() {
+            return Err(error!(
+                "ERR_AMBIGUOUS_RUN",
+                "{asker} cannot tell which run is meant, because runs of this runner overlapped. \
+                 Begin each with runner.start(), and use the handle that it returns."
+            ));
+        }
+        Ok(self.pinned.get().cloned().unwrap_or_else(|| self.latest().as_ref().map(RunView::now)))
+    }
+}

@@ -1,0 +1,200 @@
+//! Packing a value. Each distinct text passes through the mask once, here, so no path gets round it.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh64::xxh64;
+
+use super::{HEADER_BYTES, MAGIC, MAX_BYTES, MAX_RECORD_FIELDS, VERSION, tag, too_large};
+use crate::engine::{Derived, Result, Seq, Shape, Text, Value};
+use crate::record::embeddings::summarize_field;
+use crate::record::mask::MaskedStream;
+use crate::record::{Mask, summarize_embeddings};
+
+/// In an object that the user made, these fields still hold identifiers.
+const ID_KEYS: [&str; 4] = ["runtimeStageId", "stageId", "runId", "toolCallId"];
+
+#[derive(Default)]
+pub struct Writer<'a> {
+    out: Vec<u8>,
+    mask: Mask<'a>,
+    keeps_embeddings: bool,
+    verbatim: Value,
+    names: FxHashMap<Text, usize>,
+    texts: FxHashMap<Text, usize>,
+    /// Each shape's number, and the last record that had it.
+    shapes: FxHashMap<usize, (usize, Value)>,
+    /// Each list's number, and how many of its items are written.
+    lists: FxHashMap<(usize, usize), (usize, usize)>,
+    /// By address. Holding the value stops another from taking that address.
+    shared: FxHashMap<usize, (usize, Value)>,
+    held_lists: Vec<Seq>,
+    streams: FxHashMap<usize, MaskedStream>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(mask: Mask<'a>, keeps_embeddings: bool) -> Self {
+        Self { mask, keeps_embeddings, ..Self::default() }
+    }
+
+    /// Names a part whose vectors are kept in any case, because a replay needs them.
+    pub fn verbatim(self, part: Value) -> Self {
+        Self { verbatim: part, ..self }
+    }
+
+    pub fn pack(mut self, value: &Value) -> Result<Vec<u8>> {
+        self.out.resize(HEADER_BYTES, 0);
+        self.value(value);
+        if self.out.len() > MAX_BYTES {
+            return Err(too_large());
+        }
+        let (header, body) = self.out.split_at_mut(HEADER_BYTES);
+        let (length, checksum) = (body.len() as u32, xxh64(body, 0));
+        header.copy_from_slice(&[&MAGIC[..], &VERSION.to_le_bytes(), &length.to_le_bytes(), &checksum.to_le_bytes()].concat());
+        Ok(self.out)
+    }
+
+    fn number(&mut self, mut number: u64) {
+        while number >= 0x80 {
+            self.out.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.out.push(number as u8);
+    }
+
+    fn tagged(&mut self, tag: u8, number: usize) {
+        self.out.push(tag);
+        self.number(number as u64);
+    }
+
+    fn value(&mut self, value: &Value) {
+        let Some(address) = value.shared_address() else { return self.unshared(value) };
+        if let Some((number, _)) = self.shared.get(&address) {
+            return self.tagged(tag::SHARED, *number);
+        }
+        let kept_embeddings = self.keeps_embeddings;
+        self.keeps_embeddings |= value.is(&self.verbatim);
+        self.out.push(tag::SHARE);
+        self.unshared(value);
+        self.shared.insert(address, (self.shared.len(), value.clone()));
+        self.keeps_embeddings = kept_embeddings;
+    }
+
+    fn unshared(&mut self, value: &Value) {
+        match value {
+            Value::Absent => self.out.push(tag::ABSENT),
+            Value::Null => self.out.push(tag::NULL),
+            Value::Bool(flag) => self.out.push(if *flag { tag::TRUE } else { tag::FALSE }),
+            Value::Number(number) if *number < 9e15 && *number as u64 as f64 == *number => {
+                self.out.push(tag::WHOLE);
+                self.number(*number as u64);
+            }
+            Value::Number(number) => {
+                self.out.push(tag::FLOAT);
+                self.out.extend_from_slice(&number.to_le_bytes());
+            }
+            Value::Text(text) => self.text(text, false),
+            Value::Name(name) => self.text(name, true),
+            Value::Array(items) => {
+                self.tagged(tag::ARRAY, items.len());
+                items.iter().for_each(|item| self.value(item));
+            }
+            Value::Seq(list) => self.list(list),
+            Value::Record(shape, fields) if fields.len() <= MAX_RECORD_FIELDS => self.record(shape, fields, value),
+            Value::Record(..) | Value::Map(_) => self.map(value),
+            Value::Derived(derived) => self.derived(derived),
+        }
+    }
+
+    fn text(&mut self, text: &Text, is_name: bool) {
+        let next = self.names.len() + self.texts.len();
+        let known = if is_name { &mut self.names } else { &mut self.texts };
+        let number = *known.entry(text.clone()).or_insert(next);
+        if number < next {
+            return self.tagged(tag::KNOWN_TEXT, number);
+        }
+        let masked = if is_name { self.mask.name(text) } else { self.mask.text(text) };
+        self.tagged(tag::NEW_TEXT, masked.len());
+        self.out.extend_from_slice(masked.as_bytes());
+    }
+
+    fn map(&mut self, object: &Value) {
+        self.tagged(tag::MAP, object.entries().count());
+        for (key, field) in object.entries() {
+            self.text(&key, true);
+            match field {
+                Value::Text(id) if ID_KEYS.contains(&&*key) => self.text(id, true),
+                Value::Array(_) if !self.keeps_embeddings => self.value(summarize_field(&key, field).as_ref().unwrap_or(field)),
+                _ => self.value(field),
+            }
+        }
+    }
+
+    /// Only the fields that differ from the last finished record of this shape are written.
+    fn record(&mut self, shape: &'static Shape, fields: &[Value], record: &Value) {
+        let (address, next) = (std::ptr::from_ref(shape).addr(), self.shapes.len());
+        let (number, last) = self.shapes.entry(address).or_insert((next, Value::Absent));
+        let last = if let Value::Record(_, last) = last { &**last } else { &[] };
+        let is_changed = |at: usize, field: &Value| !field.is(last.get(at).unwrap_or(&Value::Absent));
+        let changed = fields.iter().enumerate().fold(0, |bits, (at, field)| bits | u64::from(is_changed(at, field)) << at);
+        let number = *number;
+        self.tagged(tag::RECORD, number);
+        if number == next {
+            self.number(shape.0.len() as u64);
+            shape.0.iter().for_each(|key| self.text(&Text::Static(key), true));
+        }
+        self.number(changed);
+        for (_, field) in fields.iter().enumerate().filter(|(at, _)| changed >> at & 1 == 1) {
+            self.value(field);
+        }
+        self.shapes.insert(address, (number, record.clone()));
+    }
+
+    /// Only the items that no earlier version of the list had are written.
+    fn list(&mut self, list: &Seq) {
+        if list.is_empty() {
+            return self.tagged(tag::ARRAY, 0);
+        }
+        let next = self.lists.len();
+        let (number, written) = *self.lists.entry(list.lineage()).or_insert((next, 0));
+        if number == next {
+            self.held_lists.push(list.clone());
+        }
+        self.lists.insert(list.lineage(), (number, written.max(list.len())));
+        self.tagged(tag::LIST, number);
+        self.number(list.len() as u64);
+        list.iter_from(written).for_each(|item| self.value(&item));
+    }
+
+    fn derived(&mut self, derived: &Derived) {
+        match derived {
+            Derived::Json(json) if !self.keeps_embeddings && memchr::memmem::find(json.as_bytes(), b"\"embedding").is_some() => {
+                let whole = Derived::Json(self.mask.text(json)).resolve();
+                let summarized = summarize_embeddings(&whole).to_json();
+                self.out.push(tag::JSON);
+                self.text(&summarized.into(), false);
+            }
+            Derived::Json(text) | Derived::Summary(text) => {
+                self.out.push(if matches!(derived, Derived::Json(_)) { tag::JSON } else { tag::SUMMARY });
+                self.text(text, false);
+            }
+            Derived::Hash { label, text } => {
+                self.out.push(tag::HASH);
+                self.text(label, true);
+                self.text(text, false);
+            }
+            Derived::Each { template, payloads, start } => {
+                self.tagged(tag::EACH, *start);
+                self.value(template);
+                self.list(payloads);
+            }
+            Derived::Span { of, bytes } if !self.mask.is_empty() => {
+                let stream = self.streams.entry(Rc::as_ptr(of).addr()).or_insert_with(|| self.mask.stream(of));
+                // Written as a name, since it is masked already and a part must not be matched as a whole.
+                let token = stream.token(bytes);
+                self.text(&token, true);
+            }
+            other => self.value(&other.resolve()),
+        }
+    }
+}
