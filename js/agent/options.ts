@@ -84,7 +84,8 @@ export function describeAgent(parts: AgentParts, slots: Slots): AgentDefinition 
       budget: { ...options.contextBudget },
     },
     reactMode: options.reactMode ?? 'dynamic',
-    maxIterations: options.maxIterations,
+    // JSON has no form for NaN or Infinity.
+    maxIterations: options.maxIterations === undefined || Number.isFinite(options.maxIterations) ? options.maxIterations : 0,
     wrapUpAtMaxIterations: options.wrapUpAtMaxIterations,
     toolArgValidation: options.toolArgValidation,
     toolConcurrency: options.toolConcurrency,

@@ -21,7 +21,7 @@ export function evaluateInjections(injections: readonly Injection[], context: In
   is.checkFields('evaluateInjections(): `context`', context, rules);
   injections.forEach(checkInjection);
   const slots = new Slots();
-  const definitions = injections.map((injection) => describeInjection(injection, slots));
+  const definitions = JSON.stringify(injections.map((injection) => describeInjection(injection, slots)));
   const facts = is.toJson('The context', {
     activatedIds: context.activatedInjectionIds,
     toolResults: toolResultsOf(context).map(({ toolName }) => ({ toolName })),

@@ -104,7 +104,7 @@ export function buildListSkillsTool(skills: readonly Injection[]): Tool<object, 
 /** The `read_skill` tool, for use outside an agent. An agent that has skills adds its own. */
 export function buildReadSkillTool(skills: readonly Injection[]): Tool<{ id: string }, string> | undefined {
   if (checked(skills).length === 0) return undefined;
-  const definitions = skills.map((skill) => describeInjection(skill, new Slots()));
+  const definitions = JSON.stringify(skills.map((skill) => describeInjection(skill, new Slots())));
   return {
     schema: instance().call((exports) => exports.readSkillSchema(definitions) as LLMToolSchema),
     execute({ id }) {

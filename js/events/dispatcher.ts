@@ -1,7 +1,7 @@
 // Holds the listeners. The core decides which of them get an event, and in which order.
 
 import { abortSignal, boolean, check, checkFields, checkOptions, func, string } from '../check.js';
-import type { DispatcherCore } from '../generated/wasm/glue.js';
+import type { DispatcherCore } from '../wasm/exports.js';
 import { onAbort } from '../host/abort.js';
 import { contain, ignore } from '../host/values.js';
 import { Rebuilt } from '../wasm/instance.js';

@@ -7,6 +7,7 @@ import { listTools, type ToolDispatchContext, type ToolProvider } from '../tools
 import { validateArguments } from '../tools/standard-schema.js';
 import { describeTool, type Tool } from '../tools/tool.js';
 import { toolContext } from '../tools/tool-context.js';
+import { withSignal } from './lazy-signal.js';
 import type { Task } from './task.js';
 import { contain, ignore, isThenable, messageOf } from './values.js';
 
@@ -41,7 +42,7 @@ export const operations: Readonly<Record<HostOp, Operation>> = {
     validateArguments(task.slot<Tool>(tool), args, (parsed) => task.keep(ticket, parsed)),
 
   listTools: (task, ticket, provider: HostSlot, context: ToolDispatchContext) =>
-    listTools(task.slot<ToolProvider>(provider), withSignal(task, ticket, context), task.ownSlots),
+    listTools(task.slot<ToolProvider>(provider), withSignal(context, task, ticket), task.ownSlots),
 
   describeTools: (task, _, tools: HostSlot[]) => tools.map((tool) => describeTool(task.slot<Tool>(tool), task.ownSlots)),
 
@@ -77,17 +78,7 @@ export const operations: Readonly<Record<HostOp, Operation>> = {
 function forProvider(task: Task, ticket: number, request: CoreRequest): LLMRequest {
   const tools = request.tools?.map((tool) => (typeof tool === 'number' ? task.slot<Tool>(tool).schema : tool));
   if (tools) request.tools = tools;
-  return withSignal(task, ticket, request as LLMRequest);
-}
-
-/** An own property, so that spreading keeps it; a getter, because making a signal costs more than a short turn. */
-function withSignal<T extends { signal?: AbortSignal }>(task: Task, ticket: number, target: T): T {
-  return Object.defineProperty(target, 'signal', {
-    enumerable: true,
-    configurable: true,
-    get: () => task.signal(ticket),
-    set: (value: unknown) => Object.defineProperty(target, 'signal', { value, writable: true }),
-  });
+  return withSignal(request as LLMRequest, task, ticket);
 }
 
 /** A chunk that is only text crosses as that text. */

@@ -4,12 +4,13 @@
 import { has } from '../check.js';
 import { type AgentFootprintError, errorOf, type Fault } from '../errors.js';
 import type { Hook, HostOp, HostSlot, MemoryIdentity } from '../generated/types.js';
-import type { Exports } from '../generated/wasm/glue.js';
+import type { Exports } from '../wasm/exports.js';
 import { type Instance, instance } from '../wasm/instance.js';
+import { TapeReader } from '../wasm/tape.js';
 import { onAbort } from './abort.js';
 import { operations } from './operations.js';
 import { Slots } from './slots.js';
-import { describeThrown, freezeDeeply, ignore, isThenable, jsonOf, MAX_VALUE_CHARS, messageOf } from './values.js';
+import { describeThrown, ignore, isThenable, jsonOf, MAX_VALUE_CHARS, messageOf } from './values.js';
 
 // The members of the core's `Settlement`.
 const TEXT = 0;
@@ -47,6 +48,9 @@ export class Task {
   readonly home: Instance = instance();
   readonly parts: TaskParts;
   isOver = false;
+  readonly #tape = new TapeReader(this.home.strings, this);
+  #event: unknown;
+  #meta: unknown;
   #slots: Slots;
   #ownsSlots = false;
   #kept: Map<number, unknown> | undefined;
@@ -181,7 +185,13 @@ export class Task {
 
   // What the core calls. None of it may throw.
 
-  perform(op: HostOp, ticket: number, a: never, b: never, c: never, d: never): void {
+  perform(ticket: number, words: Uint32Array): void {
+    const tape = this.#tape.load(words);
+    const op = tape.next() as HostOp;
+    const a = tape.next() as never;
+    const b = tape.next() as never;
+    const c = tape.next() as never;
+    const d = tape.next() as never;
     if (this.#deadline && Date.now() >= this.#deadline.at) this.#deadline.expire();
     if (this.isOver) return;
     try {
@@ -233,10 +243,6 @@ export class Task {
     return describeThrown(thrown);
   }
 
-  freezeDeeply(value: unknown): void {
-    freezeDeeply(value);
-  }
-
   wake(): void {
     void Promise.resolve().then(() => this.poll());
   }
@@ -245,7 +251,9 @@ export class Task {
     this.parts.onConclude?.();
   }
 
-  finish(isSuccess: boolean, outcome: unknown, extra: unknown): void {
+  finish(isSuccess: boolean, words: Uint32Array): void {
+    const outcome = this.#tape.load(words).next();
+    const extra = this.#tape.next();
     if (isSuccess) return this.#end(true, outcome, extra);
     const fault = outcome as Fault;
     this.#end(false, errorOf(fault, fault.cause === undefined ? undefined : { cause: this.kept(fault.cause) }), extra);
@@ -279,16 +287,16 @@ export class Task {
       .then(() => clearTimeout(timer));
   }
 
-  envelope(type: string, payload: unknown, meta: unknown): unknown {
-    return { type, payload, meta };
+  present(words: Uint32Array): void {
+    const tape = this.#tape.load(words);
+    this.#event = { type: tape.next(), payload: tape.next(), meta: (this.#meta = tape.next() ?? this.#meta) };
   }
 
-  tokenEnvelope(iteration: number, tokenIndex: number, content: string, meta: unknown): unknown {
-    return { type: 'agentfootprint.stream.token', payload: { iteration, tokenIndex, content }, meta };
-  }
-
-  fire(audience: number, listener: number, event: unknown): void {
+  fire(audience: number, listener: number): void {
+    const event = this.#event;
     if (!this.isOver) this.parts.audiences?.[audience]?.fire(listener, event);
+    // The listener may have caused other events.
+    this.#event = event;
   }
 }
 

@@ -59,15 +59,3 @@ function withCauses(thrown: unknown, depth = 0): string {
   const parts = [messageOf(thrown).slice(0, 1000), inner === undefined || depth > 3 ? '' : withCauses(inner, depth + 1)];
   return parts.filter((part) => part !== '').join(': ');
 }
-
-export function freezeDeeply<T>(value: T): T {
-  if (typeof value === 'object' && value !== null) {
-    const pending: object[] = [value];
-    for (const next of pending) {
-      for (const member of Object.values(Object.freeze(next)) as unknown[]) {
-        if (typeof member === 'object' && member !== null) pending.push(member);
-      }
-    }
-  }
-  return value;
-}

@@ -102,7 +102,7 @@ class Watchers {
     if (oldest) oldest.#hasOverlapped = this.#hasOverlapped = true;
     else for (const recorder of this.#own) contain(() => recorder.clear?.(), undefined);
     const hooks = HOOKS.filter((hook) => this.#own.some((recorder) => is.has(recorder, hook)));
-    task.enter((exports) => exports.hook(task.id, hooks));
+    task.enter((exports) => exports.hook(task.id, JSON.stringify(hooks)));
   }
 
   readonly notify = (hook: Hook, event: unknown): void => {

@@ -1,7 +1,7 @@
 // A recorder that lives in the core.
 
 import type { RecorderDefinition, RecorderRow } from '../generated/types.js';
-import type { RecorderCore } from '../generated/wasm/glue.js';
+import type { RecorderCore } from '../wasm/exports.js';
 import type { Task } from '../host/task.js';
 import { type Instance, instance } from '../wasm/instance.js';
 
@@ -27,7 +27,7 @@ export class NativeRecorder {
   }
 
   #create(): RecorderCore {
-    return this.#home.call((exports) => new exports.RecorderCore(this.#definition));
+    return this.#home.call((exports) => new exports.RecorderCore(JSON.stringify(this.#definition)));
   }
 
   /** Forgets the latest run. */

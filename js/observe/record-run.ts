@@ -4,7 +4,7 @@ import * as is from '../check.js';
 import { invalidArgument } from '../errors.js';
 import type { AgentfootprintEvent } from '../events/types.js';
 import type { Snapshot, StructureNode } from '../generated/types.js';
-import type { RecorderCore, RunnerCore } from '../generated/wasm/glue.js';
+import type { RecorderCore, RunnerCore } from '../wasm/exports.js';
 import { RunHandle } from '../runner/handle.js';
 import { type Runner, RunnerBase } from '../runner/runner.js';
 import { BoundaryRecorder } from './boundaries.js';

@@ -58,7 +58,7 @@ export abstract class NativeProvider implements LLMProvider {
     checkFields('The request', request, { signal: abortSignal });
     const { signal, ...fields } = request;
     const [slots, json] = [new Slots(), toJson('The request', fields)];
-    const definition = this.describe(slots);
+    const definition = JSON.stringify(this.describe(slots));
     const task = new Task(slots, {
       onChunk,
       onEnd(isSuccess, outcome, keys) {

@@ -6,6 +6,7 @@ import type { StoppedEarly } from '../generated/types.js';
 import { Queue } from '../host/queue.js';
 import type { Task, TaskParts } from '../host/task.js';
 import { ignore } from '../host/values.js';
+import { whenReady } from '../wasm/collect.js';
 import type { RunnerBase } from './runner.js';
 
 /** One run, as `runner.start()` returns it. Nothing has happened yet when it is returned. */
@@ -46,7 +47,7 @@ export class RunHandle {
       settle(isSuccess, outcome, undefined);
     });
     this.id = this.task.parts.runId as string;
-    void Promise.resolve().then(() => {
+    whenReady(this.task.home, () => {
       this.hasBegun = true;
       this.task.poll();
     });

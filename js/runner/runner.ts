@@ -4,10 +4,11 @@ import * as is from '../check.js';
 import { EventDispatcher } from '../events/dispatcher.js';
 import type { Listener, ListenOptions, Subscription } from '../events/types.js';
 import type { EventMeta, RunnerDefinition, Snapshot, StructureNode } from '../generated/types.js';
-import type { RunnerCore } from '../generated/wasm/glue.js';
+import type { RunnerCore } from '../wasm/exports.js';
 import { Slots } from '../host/slots.js';
 import { Task, type TaskParts } from '../host/task.js';
 import { Attachments, type CombinedRecorder } from '../observe/attachments.js';
+import { whenReady } from '../wasm/collect.js';
 import { instance, Rebuilt } from '../wasm/instance.js';
 import { RunHandle } from './handle.js';
 import { makeRunId, readLaunch, type RunInput, type RunOptions } from './input.js';
@@ -62,7 +63,7 @@ export abstract class RunnerBase {
     this.id = blueprint.id;
     this.name = blueprint.name;
     this.#blueprint = blueprint;
-    const definition = blueprint.describe(this.#slots);
+    const definition = JSON.stringify(blueprint.describe(this.#slots));
     this.core = new Rebuilt((exports) => new exports.RunnerCore(definition));
     this.core.in(instance());
   }
@@ -74,7 +75,7 @@ export abstract class RunnerBase {
         isSuccess ? resolve(outcome as string) : reject(outcome as Error),
       );
       this.#lastRunHome = task.home;
-      task.wake();
+      whenReady(task.home, () => task.poll());
     });
   }
 
@@ -100,7 +101,7 @@ export abstract class RunnerBase {
     const core = this.core.in(task.home);
     const dispatchers = audiences.map((audience) => audience.core.in(task.home));
     task.begin((exports) => {
-      core.begin(task.id, task, runId, message, context, own === undefined);
+      core.begin(task.id, task, runId, message, context ? JSON.stringify(context) : '', own === undefined);
       for (const dispatcher of dispatchers) exports.listen(task.id, dispatcher);
     });
     watchers?.begin(task);

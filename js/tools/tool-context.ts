@@ -2,6 +2,7 @@
 
 import { invalidArgument } from '../errors.js';
 import type { MemoryIdentity } from '../generated/types.js';
+import { withSignal } from '../host/lazy-signal.js';
 import type { Task } from '../host/task.js';
 
 /** The second argument of a tool's `execute`. */
@@ -27,17 +28,9 @@ const NO_CREDENTIALS: ToolExecutionContext['credentials'] = {
 
 export function toolContext(task: Task, ticket: number, toolCallId: string, iteration: number): ToolExecutionContext {
   const { runId = '', sessionId, identity } = task.parts;
-  return {
-    toolCallId,
-    iteration,
-    runId,
-    ...(sessionId !== undefined && { sessionId }),
-    ...(identity && { identity }),
-    progress: (payload) => task.note(ticket, payload),
-    hasCredentials: false,
-    credentials: NO_CREDENTIALS,
-    get signal() {
-      return task.signal(ticket);
-    },
-  };
+  const progress = (payload: unknown): void => task.note(ticket, payload);
+  const context = { toolCallId, iteration, runId, progress, hasCredentials: false, credentials: NO_CREDENTIALS };
+  if (sessionId !== undefined) Object.assign(context, { sessionId });
+  if (identity !== undefined) Object.assign(context, { identity });
+  return withSignal(context, task, ticket);
 }

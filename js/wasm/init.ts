@@ -1,7 +1,8 @@
 // Loading the wasm as a file of its own.
 
 import { AgentFootprintError } from '../errors.js';
-import { provideModule } from './instance.js';
+import { glue } from '../generated/wasm/slim/glue.js';
+import { provideBuild } from './instance.js';
 
 /**
  * Loads `agentfootprint-wasm/core.wasm`. Only `agentfootprint-wasm/slim` needs this.
@@ -11,7 +12,7 @@ import { provideModule } from './instance.js';
 export async function init(source: string | URL | BufferSource | WebAssembly.Module): Promise<void> {
   try {
     const module = source instanceof WebAssembly.Module ? source : await WebAssembly.compile(await bytesOf(source));
-    provideModule(() => module);
+    provideBuild(() => ({ glue, module }));
   } catch (cause) {
     throw new AgentFootprintError('ERR_NOT_INITIALIZED', `init() could not load core.wasm: ${String(cause)}`, { cause });
   }

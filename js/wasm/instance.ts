@@ -1,17 +1,30 @@
 // The one wasm instance that all entry points share, and its replacement after a trap.
 
 import { AgentFootprintError, errorOf, type Fault } from '../errors.js';
-import { type Exports, instantiate } from '../generated/wasm/glue.js';
+import type { Exports, Glue } from './exports.js';
+import { Strings, TapeReader } from './tape.js';
+
+interface Build {
+  readonly glue: Glue;
+  readonly module: WebAssembly.Module;
+}
 
 export class Instance {
   /** Set once the instance has trapped. Its memory cannot be trusted after that. */
   loss: AgentFootprintError | undefined;
   /** Told of the loss: the tasks in flight. */
   readonly dependents = new Set<{ lose(error: AgentFootprintError): void }>();
+  readonly strings = new Strings();
   readonly #exports: Exports;
 
-  constructor(module: WebAssembly.Module) {
-    this.#exports = instantiate(module, () => this.loss === undefined);
+  constructor({ glue, module }: Build) {
+    this.#exports = glue(module, () => this.loss === undefined);
+    this.#exports.connect(this);
+  }
+
+  /** Called by the core, for a value that it is about to return. */
+  readExport(words: Uint32Array): unknown {
+    return new TapeReader(this.strings).load(words).next();
   }
 
   /** Every call into wasm goes through here. */
@@ -36,22 +49,22 @@ function isFault(thrown: unknown): thrown is Fault {
   return (thrown as Partial<Fault> | undefined)?.code !== undefined && !('stack' in (thrown as object));
 }
 
-let compile: (() => WebAssembly.Module) | undefined;
-let module: WebAssembly.Module | undefined;
+let load: (() => Build) | undefined;
+let build: Build | undefined;
 let current: Instance | undefined;
 
-/** Says where the wasm comes from. It is not compiled until it is needed. */
-export function provideModule(source: () => WebAssembly.Module): void {
-  compile = source;
+/** Says where the wasm comes from. It is not loaded until it is needed. */
+export function provideBuild(source: () => Build): void {
+  load = source;
 }
 
 export function instance(): Instance {
   if (current !== undefined && current.loss === undefined) return current;
-  module ??= compile?.();
-  if (module === undefined) {
+  build ??= load?.();
+  if (build === undefined) {
     throw new AgentFootprintError('ERR_NOT_INITIALIZED', 'With agentfootprint-wasm/slim, first `await init(url)`.');
   }
-  return (current = new Instance(module));
+  return (current = new Instance(build));
 }
 
 /** An object in wasm that can be made again from what JavaScript holds. */

@@ -1,82 +1,73 @@
 // Rust to wasm, and TypeScript to the files of the package.
 
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { glueFactory } from './glue.js';
 import { root, run } from './shell.js';
 
-const generated = join(root, 'js/generated/wasm');
+/** The same source is built three ways. Inlining makes wasm faster, and also larger once compressed. */
+const BUILDS = {
+  embedded: { profile: ['--release'], optimize: ['-O3'] },
+  slim: { profile: ['--profile', 'small'], optimize: ['-Oz', '--skip-pass=inlining-optimizing', '--skip-pass=reorder-functions'] },
+  trap: { profile: ['--dev'], features: ['--features', 'test-trap'] },
+};
 
-/** Builds the package into `pkg/`. */
+const RUST_INPUTS = ['src', 'Cargo.toml', 'Cargo.lock', '.cargo', 'scripts/lib/build.js', 'scripts/lib/glue.js'];
+
+/** Builds the package into `pkg/`. With `profiling`, the wasm keeps its function names. */
 export async function buildPackage({ profiling = false } = {}) {
+  await buildWasm('embedded', profiling);
+  await buildWasm('slim', profiling);
+  const staging = join(root, 'target/package');
+  rmSync(staging, { recursive: true, force: true });
+  run('tsc', ['--outDir', join(staging, 'types')]);
+  await bundle(readdirSync(join(root, 'js/entries')).map((entry) => `js/entries/${entry}`), staging);
+  cpSync(join(root, 'js/generated/wasm/slim/core_bg.wasm'), join(staging, 'core.wasm'));
+
   const pkg = join(root, 'pkg');
   for (const name of readdirSync(pkg).filter((name) => name !== 'README.md')) rmSync(join(pkg, name), { recursive: true });
-  const wasm = await buildWasm({ profiling });
-  writeFileSync(join(pkg, 'core.wasm'), wasm);
-  run('tsc', []);
-  await bundle(readdirSync(join(root, 'js/entries')).map((entry) => `js/entries/${entry}`), pkg);
+  cpSync(staging, pkg, { recursive: true });
 }
 
 /** Builds `target/trap-build/`: the package, with a function that traps. */
 export async function buildTrapPackage() {
-  await buildWasm({ features: ['test-trap'] });
+  await buildWasm('trap');
   await bundle(['tests/support/trap-entry.ts'], join(root, 'target/trap-build'));
 }
 
-/** Leaves the glue and the embedded wasm in `js/generated/wasm/`, and returns the wasm. */
-async function buildWasm({ features, profiling }) {
-  const out = join(root, 'target/wasm-pack');
-  const profile = features ? ['--dev'] : ['--release'];
-  const cargo = ['--locked', ...(features ? ['--features', features.join(',')] : [])];
+/** Fills `js/generated/wasm/<name>/`, unless it was built from the same source. */
+async function buildWasm(name, profiling = false) {
+  const { profile, features = [], optimize } = BUILDS[name];
+  const out = join(root, 'js/generated/wasm', name);
+  const [stampFile, stamp] = [join(out, 'stamp'), `${hashOf(RUST_INPUTS)} ${profiling}`];
+  if (existsSync(stampFile) && readFileSync(stampFile, 'utf8') === stamp) return;
+
+  mkdirSync(out, { recursive: true });
   const options = ['--target', 'web', '--mode', 'no-install', '--no-pack', '--no-opt', '--out-dir', out, '--out-name', 'core'];
-  run('wasm-pack', ['--quiet', 'build', ...profile, ...options, '--', ...cargo]);
-  const file = join(out, 'core_bg.wasm');
-  if (!features) run('wasm-opt', ['-O2', profiling ? '--debuginfo' : '--strip-debug', '--strip-producers', file, '-o', file]);
-  const wasm = readFileSync(file);
+  run('wasm-pack', ['--quiet', 'build', ...profile, ...options, '--', '--locked', ...features]);
+  const wasm = join(out, 'core_bg.wasm');
+  if (optimize) run('wasm-opt', [...optimize, profiling ? '--debuginfo' : '--strip-debug', '--strip-producers', wasm, '-o', wasm]);
 
-  mkdirSync(generated, { recursive: true });
-  const write = (name, text) => writeFileSync(join(generated, name), text);
-  write('base64.js', `export const WASM_BASE64 = '${wasm.toString('base64')}';\n`);
+  const write = (file, text) => writeFileSync(join(out, file), text);
+  write('base64.js', `export const WASM_BASE64 = '${readFileSync(wasm, 'base64')}';\n`);
   write('base64.d.ts', 'export declare const WASM_BASE64: string;\n');
-  write('core.d.ts', readFileSync(join(out, 'core.d.ts')));
   write('glue.js', await glueFactory(readFileSync(join(out, 'core.js'), 'utf8')));
-  write('glue.d.ts', GLUE_TYPES);
-  return wasm;
+  write('glue.d.ts', "export declare const glue: import('../../../wasm/exports.js').Glue;\n");
+  write('stamp', stamp);
 }
 
-const GLUE_TYPES = `export type * from './core.js';
-export type Exports = typeof import('./core.js');
-export declare function instantiate(module: WebAssembly.Module, isAlive: () => boolean): Exports;
-`;
-
-/**
- * The glue keeps its instance in module state, so it can serve only one. Inside a function it can
- * be evaluated again after a trap. Its finalizers must not call into an instance that has trapped.
- */
-async function glueFactory(glue) {
-  const { build } = await import('esbuild');
-  const { outputFiles } = await build({
-    // Without its default export the glue has no `fetch` and no `import.meta`, which bundlers trip on.
-    stdin: { contents: glue.replace(/,\s*__wbg_init as default/, '') },
-    bundle: true,
-    format: 'iife',
-    globalName: 'glue',
-    logLevel: 'error',
-    write: false,
-  });
-  return `export function instantiate(module, isAlive) {
-const Registry = globalThis.FinalizationRegistry;
-const FinalizationRegistry = Registry && class extends Registry {
-  constructor(finalize) { super((held) => isAlive() && finalize(held)); }
-};
-${outputFiles[0].text}
-glue.initSync({ module });
-return { ...glue };
-}
-`;
+function hashOf(paths) {
+  const hash = createHash('sha256');
+  const add = (path) => {
+    if (!statSync(join(root, path)).isDirectory()) hash.update(path).update(readFileSync(join(root, path)));
+    else for (const name of readdirSync(join(root, path)).sort()) add(join(path, name));
+  };
+  paths.forEach(add);
+  return hash.digest('hex');
 }
 
 async function bundle(entryPoints, outdir) {
   const { build } = await import('esbuild');
-  const options = { bundle: true, splitting: true, format: 'esm', target: 'es2022', charset: 'utf8', ignoreAnnotations: true };
-  await build({ absWorkingDir: root, entryPoints, outdir, logLevel: 'warning', ...options });
+  await build({ absWorkingDir: root, entryPoints, outdir, bundle: true, splitting: true, format: 'esm', target: 'es2022', logLevel: 'warning' });
 }

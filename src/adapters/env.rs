@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use serde::Deserialize;
-
 use super::Host;
 use crate::engine::{Scope, Text, Value};
 use crate::events::{Emitter, Payload};
@@ -19,10 +17,11 @@ pub struct Env {
 
 records! {
     /// Whose conversation a run belongs to.
-    #[derive(Clone, Default, Deserialize)]
-    #[serde(rename_all = "camelCase")]
+    #[derive(Clone, Default)]
     MemoryIdentity { tenant: Option<Text>, principal: Option<Text>, conversation_id: Text }
 }
+
+readable!(MemoryIdentity { tenant, principal, conversation_id });
 
 impl Env {
     pub fn now(&self) -> f64 {

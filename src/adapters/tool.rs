@@ -3,36 +3,31 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use serde::Deserialize;
-
 use super::model::Encoded;
 use crate::engine::{Derived, HostSlot, Text, Value};
 
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct ToolDefinition {
-    pub name: Text,
-    pub description: Text,
-    /// JSON Schema, as JSON text.
-    pub input_schema: Text,
-    /// The host's tool. Absent for one that the core runs itself.
-    pub slot: Option<HostSlot>,
-    /// The host validates the arguments, with the tool's Standard Schema.
-    pub host_validates: bool,
-    pub result_ceiling: Option<ResultCeiling>,
-    /// A call counts as repeated even if its result differs.
-    pub repeats_on_arguments: bool,
-}
+definitions! {
+    #[derive(Default)]
+    ToolDefinition {
+        name: Text,
+        description: Text,
+        /// JSON Schema, as JSON text.
+        input_schema: Text,
+        /// The host's tool. Absent for one that the core runs itself.
+        slot: Option<HostSlot>,
+        /// The host validates the arguments, with the tool's Standard Schema.
+        host_validates: bool,
+        result_ceiling: Option<ResultCeiling>,
+        /// A call counts as repeated even if its result differs.
+        repeats_on_arguments: bool,
+    }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct ResultCeiling {
-    /// A longer result is replaced by a refusal.
-    pub max_chars: usize,
-    /// The arguments by which the model can ask for less.
-    pub narrow_by: Option<Vec<Text>>,
+    ResultCeiling {
+        /// A longer result is replaced by a refusal.
+        max_chars: usize,
+        /// The arguments by which the model can ask for less.
+        narrow_by: Option<Vec<Text>>,
+    }
 }
 
 pub struct Tool {

@@ -1,7 +1,5 @@
 //! Agents and model calls as the host describes them.
 
-use serde::Deserialize;
-
 use super::Runner;
 use crate::adapters::MemoryIdentity;
 use crate::adapters::providers::ProviderDefinition;
@@ -20,60 +18,55 @@ words! {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct ModelDefinition {
-    pub provider: ProviderDefinition,
-    pub model: Text,
-    pub temperature: Option<f64>,
-    pub max_tokens: Option<u32>,
-    pub record_system_prompt: bool,
-    pub thinking_budget: Option<f64>,
-    pub thinking: ThinkingDefinition,
+definitions! {
+    ModelDefinition {
+        provider: ProviderDefinition,
+        model: Text,
+        temperature: Option<f64>,
+        max_tokens: Option<u32>,
+        record_system_prompt: bool,
+        thinking_budget: Option<f64>,
+        thinking: ThinkingDefinition,
+    }
 }
 
-/// How a reply's raw reasoning becomes thinking blocks.
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub enum ThinkingDefinition {
-    BuiltIn,
-    Off,
-    Handler(HostSlot),
+choices! {
+    /// How a reply's raw reasoning becomes thinking blocks.
+    #[derive(Clone, Copy)]
+    ThinkingDefinition {
+        BuiltIn,
+        Off,
+        Handler(HostSlot),
+    }
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct AgentDefinition {
-    pub id: Text,
-    pub model: ModelDefinition,
-    pub context: ContextDefinition,
-    pub react_mode: ReactMode,
-    pub max_iterations: Option<f64>,
-    pub wrap_up_at_max_iterations: Option<bool>,
-    pub tool_arg_validation: Option<ArgumentValidation>,
-    pub tool_concurrency: Option<u32>,
-    pub max_tool_result_chars: Option<u32>,
-    pub repeated_call_nudge: Option<bool>,
-    pub configure: Option<HostSlot>,
+definitions! {
+    AgentDefinition {
+        id: Text,
+        model: ModelDefinition,
+        context: ContextDefinition,
+        react_mode: ReactMode,
+        max_iterations: Option<f64>,
+        wrap_up_at_max_iterations: Option<bool>,
+        tool_arg_validation: Option<ArgumentValidation>,
+        tool_concurrency: Option<u32>,
+        max_tool_result_chars: Option<u32>,
+        repeated_call_nudge: Option<bool>,
+        configure: Option<HostSlot>,
+    }
+
+    LlmCallDefinition {
+        id: Text,
+        model: ModelDefinition,
+        context: ContextDefinition,
+    }
 }
 
-#[derive(Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct LlmCallDefinition {
-    pub id: Text,
-    pub model: ModelDefinition,
-    pub context: ContextDefinition,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub enum RunnerDefinition {
-    Agent(AgentDefinition),
-    LlmCall(LlmCallDefinition),
+choices! {
+    RunnerDefinition {
+        Agent(AgentDefinition),
+        LlmCall(LlmCallDefinition),
+    }
 }
 
 impl RunnerDefinition {
@@ -85,13 +78,13 @@ impl RunnerDefinition {
     }
 }
 
-/// What the caller says about one run.
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct RunContext {
-    pub trace_id: Option<Text>,
-    pub correlation_id: Option<Text>,
-    pub session_id: Option<Text>,
-    pub identity: Option<MemoryIdentity>,
+definitions! {
+    /// What the caller says about one run.
+    #[derive(Default)]
+    RunContext {
+        trace_id: Option<Text>,
+        correlation_id: Option<Text>,
+        session_id: Option<Text>,
+        identity: Option<MemoryIdentity>,
+    }
 }

@@ -13,7 +13,7 @@ const ANSWER: Key<Value> = Key::new("answer");
 
 impl LlmCallDefinition {
     pub fn build(self) -> Result<Runner> {
-        let plan = Plan::new(self.context)?;
+        let plan = Plan::new(self.context, false)?;
         let model = Rc::new(ModelCaller::new(self.model));
         let mut nodes = vec![Node::stage("seed", "Initialize", "Takes the message", Action::immediate(&model, seed))];
         nodes.extend(plan.slot_nodes_without_tools());

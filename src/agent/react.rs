@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::tools::ToolRules;
 use super::{AgentDefinition, ArgumentValidation, ModelCaller, Runner, tools, turn};
 use crate::adapters::Env;
-use crate::context::{ContextDefinition, Plan};
+use crate::context::Plan;
 use crate::engine::{Action, Chart, HostSlot, Kind, Node, Result, Text, Value};
 use crate::events::payloads::{AgentRunConfigured, ModelChoice, ReactMode, Route};
 
@@ -25,7 +25,7 @@ pub(super) struct Agent {
 
 impl AgentDefinition {
     pub fn build(self) -> Result<Runner> {
-        let plan = Plan::new(ContextDefinition { composes_once: self.react_mode == ReactMode::Classic, ..self.context })?;
+        let plan = Plan::new(self.context, self.react_mode == ReactMode::Classic)?;
         let whole_or_one = |count: f64| if count.fract() == 0.0 && count >= 1.0 { count as u32 } else { 1 };
         let agent = Rc::new(Agent {
             model: ModelCaller::new(self.model),

@@ -10,13 +10,13 @@ use super::{definition, parse};
 use crate::context::{self, Injection, InjectionDefinition, Situation, evaluate, skills};
 use crate::engine::{self, Derived, HostSlot, Value};
 
-fn injections(described: JsValue) -> engine::Result<Vec<Rc<Injection>>> {
+fn injections(described: &str) -> engine::Result<Vec<Rc<Injection>>> {
     Ok(definition::<Vec<InjectionDefinition>>(described)?.into_iter().map(Injection::new).collect())
 }
 
 /// Makes the task `id` an evaluation, which ends in its first poll. The rules get the value in the slot `context`.
 #[wasm_bindgen(js_name = evaluateInjections)]
-pub fn evaluate_injections(id: u32, host: TaskHost, described: JsValue, facts: &str, context: u32) -> Result<(), JsValue> {
+pub fn evaluate_injections(id: u32, host: TaskHost, described: &str, facts: &str, context: u32) -> Result<(), JsValue> {
     let (injections, facts) = (injections(described)?, parse(facts)?);
     let task = Task::new(id, host, Rc::default(), None);
     let host = task.env(Vec::new(), None).host;
@@ -40,17 +40,17 @@ pub fn check_template(id: &str, template: &str) -> Result<(), JsValue> {
 }
 
 #[wasm_bindgen(js_name = readSkillSchema)]
-pub fn read_skill_schema(described: JsValue) -> Result<JsValue, JsValue> {
+pub fn read_skill_schema(described: &str) -> Result<JsValue, JsValue> {
     Ok(skills::read_skill_tool(&injections(described)?).schema().into())
 }
 
 #[wasm_bindgen(js_name = readSkill)]
-pub fn read_skill(described: JsValue, id: &str) -> Result<String, JsValue> {
+pub fn read_skill(described: &str, id: &str) -> Result<String, JsValue> {
     let told = skills::read(&injections(described)?, id).map_err(|complaint| error!("ERR_INVALID_ARGUMENT", "{complaint}"))?;
     Ok(told.to_string())
 }
 
 #[wasm_bindgen(js_name = resolveSurfaceMode)]
 pub fn resolve_surface_mode(provider: &str, model: &str) -> JsValue {
-    Value::from(skills::resolve_surface_mode(provider, model)).into()
+    serde_wasm_bindgen::to_value(skills::resolve_surface_mode(provider, model).word()).unwrap_or_default()
 }

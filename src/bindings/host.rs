@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use wasm_bindgen::prelude::*;
 
 use super::fetch;
-use super::to_js::{Converter, literal};
+use super::tape::Tape;
 use crate::adapters::http::{HttpRequest, HttpResponse};
 use crate::adapters::{Answer, Host, HostCall, HostOp, OnNote, Thrown};
 use crate::engine::{HostSlot, Text, Value};
@@ -21,20 +21,13 @@ const FIRST_TICKET: u32 = 1 << 24;
 // None of these throws: each catches whatever the user's code does.
 #[wasm_bindgen]
 extern "C" {
-    #[derive(Clone)]
     pub type TaskHost;
 
     #[wasm_bindgen(method)]
-    fn perform(this: &TaskHost, op: &JsValue, ticket: u32, a: &JsValue, b: &JsValue, c: &JsValue, d: &JsValue);
+    fn perform(this: &TaskHost, ticket: u32, op_and_operands: &[u32]);
 
     #[wasm_bindgen(method)]
     pub fn abandon(this: &TaskHost, ticket: u32);
-
-    #[wasm_bindgen(method)]
-    pub fn kept(this: &TaskHost, slot: u32) -> JsValue;
-
-    #[wasm_bindgen(method, js_name = freezeDeeply)]
-    pub fn freeze_deeply(this: &TaskHost, value: &JsValue);
 
     #[wasm_bindgen(method)]
     pub fn wake(this: &TaskHost);
@@ -44,7 +37,7 @@ extern "C" {
     pub fn conclude(this: &TaskHost);
 
     #[wasm_bindgen(method)]
-    pub fn finish(this: &TaskHost, is_success: bool, outcome: &JsValue, extra: &JsValue);
+    pub fn finish(this: &TaskHost, is_success: bool, outcome_and_extra: &[u32]);
 
     /// Keeps a thrown value under `ticket`, and describes it as JSON.
     #[wasm_bindgen(method, js_name = keepThrown)]
@@ -60,14 +53,12 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn drain(this: &TaskHost, ticket: u32, reader: &web_sys::ReadableStreamDefaultReader);
 
+    /// Makes the event that `fire` delivers, from its type, its payload, and its `meta` if that has changed.
     #[wasm_bindgen(method)]
-    pub fn envelope(this: &TaskHost, name: &JsValue, payload: &JsValue, meta: &JsValue) -> JsValue;
-
-    #[wasm_bindgen(method, js_name = tokenEnvelope)]
-    pub fn token_envelope(this: &TaskHost, iteration: f64, index: f64, content: &str, meta: &JsValue) -> JsValue;
+    pub fn present(this: &TaskHost, event: &[u32]);
 
     #[wasm_bindgen(method)]
-    pub fn fire(this: &TaskHost, audience: u32, listener: u32, event: &JsValue);
+    pub fn fire(this: &TaskHost, audience: u32, listener: u32);
 }
 
 #[wasm_bindgen]
@@ -81,7 +72,7 @@ pub enum Settlement {
 
 pub struct Bridge {
     pub js: TaskHost,
-    pub converter: RefCell<Converter>,
+    pub tape: RefCell<Tape>,
     next_ticket: Cell<u32>,
     calls: RefCell<FxHashMap<u32, OpenCall>>,
 }
@@ -95,16 +86,23 @@ struct OpenCall {
 
 impl Bridge {
     pub fn new(js: TaskHost) -> Rc<Self> {
-        let converter = RefCell::new(Converter::for_task(js.clone()));
-        Rc::new(Self { js, converter, next_ticket: Cell::new(FIRST_TICKET), calls: RefCell::default() })
+        Rc::new(Self { js, tape: RefCell::default(), next_ticket: Cell::new(FIRST_TICKET), calls: RefCell::default() })
     }
 
     pub fn ticket(&self) -> u32 {
         self.next_ticket.replace(self.next_ticket.get().wrapping_add(1).max(FIRST_TICKET))
     }
 
-    pub fn convert(&self, value: &Value) -> JsValue {
-        self.converter.borrow_mut().convert(value)
+    /// The host reads the words before it runs anything else, so the tape is free for calls back in.
+    pub fn send(&self, first: &Value, rest: &[Value], deliver: &dyn Fn(&[u32])) {
+        let words = {
+            let mut tape = self.tape.borrow_mut();
+            tape.rewind().value(first);
+            rest.iter().for_each(|value| tape.value(value));
+            std::mem::take(&mut tape.words)
+        };
+        deliver(&words);
+        self.tape.borrow_mut().words = words;
     }
 
     pub fn settle(&self, ticket: u32, how: Settlement, text: &str) {
@@ -139,8 +137,7 @@ impl Host for JsHost {
         let bridge = self.0.clone();
         let ticket = bridge.ticket();
         bridge.calls.borrow_mut().insert(ticket, OpenCall { on_note, ..OpenCall::default() });
-        let [a, b, c, d] = [0, 1, 2, 3].map(|at| args.get(at).map_or(JsValue::UNDEFINED, |arg| bridge.convert(arg)));
-        bridge.js.perform(literal(op.word()), ticket, &a, &b, &c, &d);
+        bridge.send(&op.into(), args, &|words| bridge.js.perform(ticket, words));
         Box::pin(Ticket { bridge, ticket })
     }
 

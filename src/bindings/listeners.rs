@@ -3,50 +3,46 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use wasm_bindgen::JsValue;
-
 use super::host::Bridge;
-use super::to_js::literal;
-use crate::engine::{Derived, Value};
-use crate::events::{Announcement, Dispatcher, Event, EventName, EventType, Sink, When};
+use super::tape::Tape;
+use crate::engine::Text;
+use crate::events::{Announcement, Dispatcher, Event, EventType, Sink, When};
 
 pub struct Listeners {
     bridge: Rc<Bridge>,
     /// The runner's dispatcher, and the handle's if there is one.
     audiences: Vec<Rc<Dispatcher>>,
-    /// Events of one stage in one millisecond share their `meta`.
-    last_meta: RefCell<Option<(When, Rc<JsValue>)>>,
+    /// Events of one stage in one millisecond share their `meta`, so it is sent only when it changes.
+    last_sent: RefCell<Option<When>>,
 }
 
 impl Listeners {
     pub fn new(bridge: Rc<Bridge>, audiences: Vec<Rc<Dispatcher>>) -> Self {
-        Self { bridge, audiences, last_meta: RefCell::default() }
-    }
-
-    fn meta(&self, when: &When) -> Rc<JsValue> {
-        match &mut *self.last_meta.borrow_mut() {
-            Some((last, meta)) if last.is(when) => meta.clone(),
-            last => {
-                let meta = self.bridge.converter.borrow_mut().frozen(&when.meta().into());
-                last.insert((when.clone(), Rc::new(meta))).1.clone()
-            }
-        }
+        Self { bridge, audiences, last_sent: RefCell::default() }
     }
 
     /// The event becomes a JavaScript object only if a listener matches it.
-    fn deliver(&self, name: &str, envelope: &dyn Fn() -> JsValue) {
-        let mut built = None;
+    fn deliver(&self, name: &Text, when: &When, write_payload: &dyn Fn(&mut Tape)) {
+        let mut is_presented = false;
         for (dispatcher, audience) in self.audiences.iter().zip(0..) {
-            dispatcher.dispatch(name, &mut |listener| self.bridge.js.fire(audience, listener, built.get_or_insert_with(envelope)));
+            dispatcher.dispatch(name, &mut |listener| {
+                if !std::mem::replace(&mut is_presented, true) {
+                    self.present(name, when, write_payload);
+                }
+                self.bridge.js.fire(audience, listener);
+            });
         }
     }
 
-    /// Tokens are most of all events, so theirs is built by an object literal.
-    fn token_envelope(&self, event: &Event) -> Option<JsValue> {
-        let (EventName::Known(EventType::StreamToken), Value::Record(_, fields)) = (&event.name, &event.payload) else { return None };
-        let [Value::Number(iteration), Value::Number(index), Value::Derived(content)] = &**fields else { return None };
-        let Derived::Span { of, bytes } = &**content else { return None };
-        Some(self.bridge.js.token_envelope(*iteration, *index, of.text.borrow().get(bytes.clone())?, &self.meta(&event.when)))
+    fn present(&self, name: &Text, when: &When, write_payload: &dyn Fn(&mut Tape)) {
+        let mut tape = self.bridge.tape.borrow_mut();
+        tape.rewind().text(name);
+        write_payload(&mut tape);
+        let mut last_sent = self.last_sent.borrow_mut();
+        if !last_sent.as_ref().is_some_and(|last| last.is(when)) {
+            tape.frozen(&last_sent.insert(when.clone()).meta().into());
+        }
+        self.bridge.js.present(&tape.words);
     }
 }
 
@@ -56,20 +52,13 @@ impl Sink for Listeners {
     }
 
     fn event(&self, event: &Event) {
-        let name = event.name.text();
-        self.deliver(&name, &|| {
-            self.token_envelope(event).unwrap_or_else(|| {
-                let (name, payload) = (self.bridge.convert(&(&name).into()), self.bridge.convert(&event.payload));
-                self.bridge.js.envelope(&name, &payload, &self.meta(&event.when))
-            })
-        });
+        self.deliver(&event.name.text(), &event.when, &|tape| tape.value(&event.payload));
     }
 
     fn announce(&self, Announcement { payloads, when }: &Announcement) {
-        let name = EventType::ContextInjected.word();
-        let (converted, meta, js_name) = (self.bridge.converter.borrow_mut().mirror(payloads), self.meta(when), literal(name));
-        for position in 0..payloads.len() as u32 {
-            self.deliver(name, &|| self.bridge.js.envelope(js_name, &converted.get(position), &meta));
+        let name = EventType::ContextInjected.word().into();
+        for position in 0..payloads.len() {
+            self.deliver(&name, when, &|tape| tape.item(payloads, position));
         }
     }
 }

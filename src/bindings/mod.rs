@@ -3,6 +3,7 @@
 //! Every method takes `&self` and holds no borrow across a call into JavaScript, because listeners
 //! and tools call back in. A reference to a JavaScript object is held only while a task runs.
 
+mod allocator;
 mod context;
 mod dispatcher;
 mod fetch;
@@ -11,25 +12,42 @@ mod listeners;
 mod provider;
 mod recorder;
 mod runner;
+mod tape;
 mod task;
-mod to_js;
 
-use serde::de::DeserializeOwned;
+use std::cell::OnceCell;
+
 use wasm_bindgen::prelude::*;
 
-use self::to_js::Converter;
-use crate::engine::{Error, Result, Value};
+use self::tape::Tape;
+use crate::engine::{Error, FromValue, Result, Value};
 
-#[global_allocator]
-static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+#[wasm_bindgen]
+extern "C" {
+    /// The instance's counterpart in JavaScript.
+    pub type Shell;
+
+    #[wasm_bindgen(method, js_name = readExport)]
+    fn read_export(this: &Shell, tape: &[u32]) -> JsValue;
+}
+
+thread_local! {
+    static SHELL: OnceCell<Shell> = const { OnceCell::new() };
+}
+
+/// The first call to a new instance.
+#[wasm_bindgen]
+pub fn connect(shell: Shell) {
+    SHELL.with(|held| drop(held.set(shell)));
+}
 
 fn now() -> f64 {
     js_sys::Date::now()
 }
 
-/// Reads a definition that `js/` has already checked and made plain.
-fn definition<T: DeserializeOwned>(value: JsValue) -> Result<T> {
-    serde_wasm_bindgen::from_value(value).map_err(|cause| error!("ERR_INVALID_ARGUMENT", "{cause}"))
+/// Reads a definition that `js/` has already checked.
+fn definition<T: FromValue>(json: &str) -> Result<T> {
+    T::from_value(&parse(json)?).ok_or_else(|| error!("ERR_INVALID_ARGUMENT", "The definition was changed after it was checked."))
 }
 
 fn parse(json: &str) -> Result<Value> {
@@ -38,15 +56,26 @@ fn parse(json: &str) -> Result<Value> {
 
 impl From<Value> for JsValue {
     fn from(value: Value) -> Self {
-        Converter::for_export().convert(&value)
+        let tape = Tape::for_export(&value);
+        SHELL.with(|shell| shell.get().map(|shell| shell.read_export(&tape.words))).unwrap_or_default()
     }
 }
 
 /// A plain object, by which `js/` tells a deliberate error from a trap.
+fn fault(error: &Error) -> Value {
+    object! { "code": error.code(), "message": error.message(), "fields": error.fields(), "cause": error.cause() }
+}
+
 impl From<Error> for JsValue {
     fn from(error: Error) -> Self {
-        object! { "code": error.code(), "message": error.message(), "fields": error.fields(), "cause": error.cause() }.into()
+        fault(&error).into()
     }
+}
+
+/// The bytes of wasm memory that are in use.
+#[wasm_bindgen(js_name = liveBytes)]
+pub fn live_bytes() -> usize {
+    allocator::live_bytes()
 }
 
 #[cfg(feature = "test-trap")]

@@ -16,7 +16,7 @@ use crate::events::Origin;
 
 /// Makes the task `id` a model call. Its extra outcome is the keys that it used.
 #[wasm_bindgen(js_name = callProvider)]
-pub fn call_provider(id: u32, host: TaskHost, provider: JsValue, request: &str, streams: bool) -> Result<(), JsValue> {
+pub fn call_provider(id: u32, host: TaskHost, provider: &str, request: &str, streams: bool) -> Result<(), JsValue> {
     let provider = definition::<ProviderDefinition>(provider)?.build();
     let request = Request::from_value(&parse(request)?)?;
     let task = Task::new(id, host, Rc::default(), None);

@@ -20,7 +20,7 @@ pub struct RecorderCore(pub(super) Rc<Recorder>);
 #[wasm_bindgen]
 impl RecorderCore {
     #[wasm_bindgen(constructor)]
-    pub fn new(described: JsValue) -> Result<RecorderCore, JsValue> {
+    pub fn new(described: &str) -> Result<RecorderCore, JsValue> {
         Ok(Self(Recorder::new(definition(described)?)))
     }
 

@@ -34,7 +34,7 @@ pub struct Attachments {
 #[wasm_bindgen]
 impl RunnerCore {
     #[wasm_bindgen(constructor)]
-    pub fn new(described: JsValue) -> Result<RunnerCore, JsValue> {
+    pub fn new(described: &str) -> Result<RunnerCore, JsValue> {
         let runner = definition::<RunnerDefinition>(described)?.build()?;
         Ok(Self { runner: Rc::new(runner), last_run: Follower::default() })
     }
@@ -44,8 +44,8 @@ impl RunnerCore {
     }
 
     /// Makes the task `id` a run. With `is_followed` it becomes this runner's last run.
-    pub fn begin(&self, id: u32, host: TaskHost, run_id: &str, message: &str, context: JsValue, is_followed: bool) -> Result<(), JsValue> {
-        let context = if context.is_undefined() { RunContext::default() } else { definition(context)? };
+    pub fn begin(&self, id: u32, host: TaskHost, run_id: &str, message: &str, context: &str, is_followed: bool) -> Result<(), JsValue> {
+        let context = if context.is_empty() { RunContext::default() } else { definition(context)? };
         let run = self.runner.new_run(Text::copy(run_id), now(), Text::copy(message), context);
         let log = RunLog::new(run, now);
         if is_followed {
@@ -123,7 +123,7 @@ pub fn watch(task: u32, recorder: &RecorderCore) {
 
 /// Names the hooks that the user's own recorders have.
 #[wasm_bindgen]
-pub fn hook(task: u32, hooks: JsValue) -> Result<(), JsValue> {
+pub fn hook(task: u32, hooks: &str) -> Result<(), JsValue> {
     let hooks = definition(hooks)?;
     attachments_of(task).inspect(|attachments| drop(attachments.hooks.replace(hooks)));
     Ok(())

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use wasm_bindgen::prelude::*;
 
 use super::host::{Bridge, JsHost, Settlement, TaskHost};
-use super::now;
+use super::{fault, now};
 use super::runner::Attachments;
 use crate::adapters::{Env, MemoryIdentity};
 use crate::engine::{Cancel, Error, HostSlot, Pending, Text, Value};
@@ -75,11 +75,9 @@ impl Task {
             };
             drop(work);
             TASKS.with_borrow_mut(|tasks| tasks.remove(&self.id));
-            let (is_success, outcome) = match outcome {
-                Ok(output) => (true, self.bridge.convert(&output)),
-                Err(error) => (false, error.into()),
-            };
-            self.bridge.js.finish(is_success, &outcome, &self.bridge.convert(&self.extra.take()));
+            let is_success = outcome.is_ok();
+            let outcome = outcome.unwrap_or_else(|error| fault(&error));
+            self.bridge.send(&outcome, &[self.extra.take()], &|words| self.bridge.js.finish(is_success, words));
         }
         self.is_attended.set(false);
     }

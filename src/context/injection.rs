@@ -3,8 +3,6 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use serde::Deserialize;
-
 use super::{Body, Piece};
 use crate::adapters::model::Message;
 use crate::adapters::{Tool, ToolDefinition};
@@ -16,52 +14,48 @@ words! {
     SurfaceMode { Auto = "auto", SystemPrompt = "system-prompt", ToolOnly = "tool-only", Both = "both" }
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "TriggerDefinition"))]
-pub enum Trigger {
-    Always,
-    Rule(HostSlot),
-    ToolName(Text),
-    /// A `RegExp` for the name of a tool that has just returned.
-    ToolPattern(HostSlot),
-    LlmActivated,
-    Unknown,
+choices! {
+    #[cfg_attr(feature = "typescript", ts(rename = "TriggerDefinition"))]
+    Trigger {
+        Always,
+        Rule(HostSlot),
+        ToolName(Text),
+        /// A `RegExp` for the name of a tool that has just returned.
+        ToolPattern(HostSlot),
+        LlmActivated,
+        Unknown,
+    }
+
+    #[derive(Clone, Copy)]
+    #[cfg_attr(feature = "typescript", ts(rename = "CachePolicyDefinition"))]
+    CachePolicy {
+        Cached,
+        Never,
+        /// Cached until this rule holds.
+        Until(HostSlot),
+    }
 }
 
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "CachePolicyDefinition"))]
-pub enum CachePolicy {
-    Cached,
-    Never,
-    /// Cached until this rule holds.
-    Until(HostSlot),
-}
+definitions! {
+    MessageDefinition {
+        role: Role,
+        content: Text,
+    }
 
-#[derive(Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct MessageDefinition {
-    pub role: Role,
-    pub content: Text,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct InjectionDefinition {
-    pub id: Text,
-    pub description: Option<Text>,
-    pub flavor: ContextSource,
-    pub trigger: Trigger,
-    pub system_prompt: Text,
-    pub templated: bool,
-    pub messages: Vec<MessageDefinition>,
-    pub tools: Vec<ToolDefinition>,
-    pub surface_mode: SurfaceMode,
-    /// A skill's tools are offered only while it is active.
-    pub auto_activate: bool,
-    pub cache: Option<CachePolicy>,
+    InjectionDefinition {
+        id: Text,
+        description: Option<Text>,
+        flavor: ContextSource,
+        trigger: Trigger,
+        system_prompt: Text,
+        templated: bool,
+        messages: Vec<MessageDefinition>,
+        tools: Vec<ToolDefinition>,
+        surface_mode: SurfaceMode,
+        /// A skill's tools are offered only while it is active.
+        auto_activate: bool,
+        cache: Option<CachePolicy>,
+    }
 }
 
 pub struct Injection {

@@ -3,8 +3,6 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
-
 use super::skills::{self, READ_SKILL};
 use super::{CachePolicy, Injection, InjectionDefinition, Piece, Pieces, Situation};
 use super::{activation, check_template, delivery, slots};
@@ -12,40 +10,33 @@ use crate::adapters::model::{Model, Tools};
 use crate::adapters::{Env, Tool, ToolDefinition};
 use crate::engine::{Action, HostSlot, Kind, List, Node, Result, Text, Value};
 
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct ContextDefinition {
-    pub system_prompt: Text,
-    pub system_cache: Option<CachePolicy>,
-    pub injections: Vec<InjectionDefinition>,
-    pub tools: Vec<ToolDefinition>,
-    pub tool_provider: Option<ToolProviderDefinition>,
-    pub budget: ContextBudget,
-    /// The system prompt and the tools are composed on the first iteration only.
-    #[serde(skip)]
-    pub composes_once: bool,
-}
+definitions! {
+    #[derive(Default)]
+    ContextDefinition {
+        system_prompt: Text,
+        system_cache: Option<CachePolicy>,
+        injections: Vec<InjectionDefinition>,
+        tools: Vec<ToolDefinition>,
+        tool_provider: Option<ToolProviderDefinition>,
+        budget: ContextBudget,
+    }
 
-#[derive(Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct ToolProviderDefinition {
-    pub id: Option<Text>,
-    pub slot: HostSlot,
-}
+    ToolProviderDefinition {
+        id: Option<Text>,
+        slot: HostSlot,
+    }
 
-/// The size of each slot, in characters, above which `context.budget_pressure` fires. Nothing is
-/// cut, and 0 turns the check off.
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct ContextBudget {
-    /// 4,000 by default.
-    pub system_prompt: Option<f64>,
-    /// 10,000 by default.
-    pub messages: Option<f64>,
-    /// 2,000 by default.
-    pub tools: Option<f64>,
+    /// The size of each slot, in characters, above which `context.budget_pressure` fires. Nothing is
+    /// cut, and 0 turns the check off.
+    #[derive(Default)]
+    ContextBudget {
+        /// 4,000 by default.
+        system_prompt: Option<f64>,
+        /// 10,000 by default.
+        messages: Option<f64>,
+        /// 2,000 by default.
+        tools: Option<f64>,
+    }
 }
 
 pub struct Plan {
@@ -64,11 +55,12 @@ pub struct Plan {
     pub fixed_by_name: FxHashMap<Text, Rc<Piece>>,
     pub tool_provider: Option<ToolProviderDefinition>,
     pub budget: ContextBudget,
+    /// The system prompt and the tools are composed on the first iteration only.
     pub composes_once: bool,
 }
 
 impl Plan {
-    pub fn new(definition: ContextDefinition) -> Result<Rc<Self>> {
+    pub fn new(definition: ContextDefinition, composes_once: bool) -> Result<Rc<Self>> {
         let injections: Vec<_> = definition.injections.into_iter().map(Injection::new).collect();
         for injection in injections.iter().filter(|injection| injection.definition.templated) {
             check_template(injection.id(), &injection.definition.system_prompt)?;
@@ -96,7 +88,7 @@ impl Plan {
             fixed_tools: fixed_pieces.iter().filter_map(|piece| piece.as_tool().cloned()).collect(),
             tool_provider: definition.tool_provider,
             budget: definition.budget,
-            composes_once: definition.composes_once,
+            composes_once,
             injections,
             skills,
             fixed_pieces,

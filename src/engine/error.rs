@@ -3,18 +3,24 @@
 use std::fmt;
 use std::rc::Rc;
 
-use super::{Text, Value};
+use super::{FromValue, Text, Value};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// An opaque handle to a value that belongs to the host, such as a callback or a thrown error.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct HostSlot(pub u32);
 
 impl From<HostSlot> for Value {
     fn from(slot: HostSlot) -> Self {
         slot.0.into()
+    }
+}
+
+impl FromValue for HostSlot {
+    fn from_value(value: &Value) -> Option<Self> {
+        value.as_count().map(Self)
     }
 }
 

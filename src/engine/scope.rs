@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::pin::pin;
 use std::rc::Rc;
 
-use super::state::Frame;
+use super::state::{Frame, id_of};
 use super::{
     Cancel, Commit, Effect, EffectKey, Error, Execution, FromValue, Key, Notice, Result, Stage, Text, Value, Write,
 };
@@ -73,36 +73,47 @@ impl<E> Scope<E> {
 
     /// A key that was never written reads as its type's default.
     pub fn read<T: FromValue + Default>(&self, key: Key<T>) -> T {
-        T::from_value(&self.read_value(&key.name.into())).unwrap_or_default()
+        T::from_value(&self.read_by_id(key.id, key.name.into())).unwrap_or_default()
     }
 
     pub fn write<T: Into<Value>>(&self, key: Key<T>, value: T) {
-        self.write_value(key.name.into(), value.into());
+        self.write_by_id(key.id, key.name.into(), value.into());
     }
 
-    pub fn read_value(&self, key: &Text) -> Value {
-        if let Some(own) = self.0.writes.borrow().iter().find(|write| write.key == *key) {
-            return own.value.clone();
-        }
-        let value = self.place().frame.get(key);
-        if !self.0.reads.borrow().contains(key) {
-            self.0.reads.borrow_mut().push(key.clone());
-        }
-        self.place().execution.tell(|| Notice::Read { stage: self.stage().clone(), key: key.clone(), value: value.clone() });
-        value
+    /// For a key that is not known at compile time.
+    pub fn read_value(&self, key: Text) -> Value {
+        self.read_by_id(id_of(&key), key)
     }
 
     pub fn write_value(&self, key: Text, value: Value) {
+        self.write_by_id(id_of(&key), key, value);
+    }
+
+    fn read_by_id(&self, id: u64, key: Text) -> Value {
+        let Inner { place, stage, reads, writes } = &*self.0;
+        if let Some(own) = writes.borrow().iter().find(|write| write.id == id) {
+            return own.value.clone();
+        }
+        let value = place.frame.get(id);
+        place.execution.tell(|| Notice::Read { stage: stage.clone(), key: key.clone(), value: value.clone() });
+        let mut reads = reads.borrow_mut();
+        if !reads.iter().any(|read| read.len() == key.len() && *read == key) {
+            reads.push(key);
+        }
+        value
+    }
+
+    fn write_by_id(&self, id: u64, key: Text, value: Value) {
         let mut writes = self.0.writes.borrow_mut();
-        match writes.iter_mut().find(|write| write.key == key) {
+        match writes.iter_mut().find(|write| write.id == id) {
             Some(write) => write.value = value,
-            None => writes.push(Write { key, value, previous: Value::Absent }),
+            None => writes.push(Write { key, value, previous: Value::Absent, id }),
         }
     }
 
     /// The stage that last changed `key`.
     pub fn writer_of<T>(&self, key: Key<T>) -> Option<Rc<Stage>> {
-        self.place().frame.writer_of(key.name)
+        self.place().frame.writer_of(key.id)
     }
 
     /// The one way for a stage to touch the outside: performs `work` and journals how it ended.
@@ -124,7 +135,7 @@ impl<E> Scope<E> {
         let Inner { place, stage, reads, writes } = &*self.0;
         let mut writes = writes.take();
         writes.retain_mut(|write| {
-            place.frame.set(&write.key, &write.value, stage).map(|previous| write.previous = previous).is_some()
+            place.frame.set(write.id, &write.value, stage).map(|previous| write.previous = previous).is_some()
         });
         let error = error.map(|error| error.message().clone());
         let commit = Rc::new(Commit { stage: stage.clone(), reads: reads.take(), writes, error });

@@ -61,6 +61,7 @@ pub struct Write {
     pub key: Text,
     pub value: Value,
     pub previous: Value,
+    pub(super) id: u64,
 }
 
 /// A write in the terms of a commit log.

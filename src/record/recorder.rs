@@ -3,8 +3,6 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use serde::Deserialize;
-
 use super::pack::Writer;
 use super::rows::{self, Row, TrustDefinition, TrustFacts};
 use super::timeline::{Item, Timeline};
@@ -17,19 +15,18 @@ words! {
     RecorderKind { Recording = "recording", Boundaries = "boundaries", Narrative = "narrative", Metrics = "metrics" }
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct RecorderDefinition {
-    pub kind: RecorderKind,
-    /// The id of its row.
-    pub id: Text,
-    pub max_events: Option<f64>,
-    pub lean: Option<bool>,
-    pub record_embeddings: Option<bool>,
-    pub trust: Option<TrustDefinition>,
-    /// Strings to mask. The host holds any regular expressions.
-    pub redact: Option<Vec<Text>>,
+definitions! {
+    RecorderDefinition {
+        kind: RecorderKind,
+        /// The id of its row.
+        id: Text,
+        max_events: Option<f64>,
+        lean: Option<bool>,
+        record_embeddings: Option<bool>,
+        trust: Option<TrustDefinition>,
+        /// Strings to mask. The host holds any regular expressions.
+        redact: Option<Vec<Text>>,
+    }
 }
 
 pub struct Recorder {

@@ -1,7 +1,5 @@
 //! Where a provider's requests go, and with which key.
 
-use serde::Deserialize;
-
 use super::HttpRequest;
 use crate::adapters::Env;
 use crate::engine::{HostSlot, Result, Text, Value};
@@ -9,19 +7,19 @@ use crate::engine::{HostSlot, Result, Text, Value};
 const DEFAULT_TIMEOUT_MS: f64 = 600_000.0;
 const DEFAULT_MAX_RETRIES: u32 = 2;
 
-/// The options that all HTTP providers share.
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct EndpointDefinition {
-    pub base_url: Option<Text>,
-    pub api_key: Option<Text>,
-    /// A function that gives the key, called for each request.
-    pub api_key_source: Option<HostSlot>,
-    pub headers: Vec<(Text, Text)>,
-    pub fetch: Option<HostSlot>,
-    pub max_retries: Option<u32>,
-    pub timeout_ms: Option<f64>,
+definitions! {
+    /// The options that all HTTP providers share.
+    #[derive(Default)]
+    EndpointDefinition {
+        base_url: Option<Text>,
+        api_key: Option<Text>,
+        /// A function that gives the key, called for each request.
+        api_key_source: Option<HostSlot>,
+        headers: Vec<(Text, Text)>,
+        fetch: Option<HostSlot>,
+        max_retries: Option<u32>,
+        timeout_ms: Option<f64>,
+    }
 }
 
 pub struct Endpoint {

@@ -4,11 +4,13 @@ mod endpoint;
 mod exchange;
 mod failure;
 mod retry;
+mod template;
 
 pub use endpoint::{Endpoint, EndpointDefinition};
 pub use exchange::{Decoder, exchange};
 pub use failure::Failure;
 pub use retry::Retries;
+pub use template::Template;
 
 use super::HostCall;
 use crate::engine::{HostSlot, Text};

@@ -1,20 +1,17 @@
 //! A provider that the user wrote.
 
-use serde::Deserialize;
-
 use crate::adapters::model::{Call, Delta, Model, OnDelta, Reply, Request};
 use crate::adapters::{Answer, Host, HostCall, HostOp};
 use crate::engine::{Error, HostSlot, Pending, Result, Text, Value};
 use crate::events::payloads::Role;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct HostedDefinition {
-    pub name: Text,
-    pub slot: HostSlot,
-    pub streams: bool,
-    pub carries_in_messages: Vec<Role>,
+definitions! {
+    HostedDefinition {
+        name: Text,
+        slot: HostSlot,
+        streams: bool,
+        carries_in_messages: Vec<Role>,
+    }
 }
 
 impl Model for HostedDefinition {

@@ -1,7 +1,5 @@
 //! A scripted model that needs no key.
 
-use serde::Deserialize;
-
 use super::hosted::{answer_of, read_response};
 use crate::adapters::model::{Call, Delta, Model, Reply, Request, read_usage};
 use crate::adapters::{Host, HostOp};
@@ -10,19 +8,18 @@ use crate::events::payloads::{Role, Usage};
 
 const CHARS_PER_TOKEN: usize = 4;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct MockDefinition {
-    pub name: Text,
-    /// A provider whose `complete` gives a string or a partial response. Without one, the mock echoes.
-    pub script: Option<HostSlot>,
-    /// The least and the most to wait before answering.
-    pub thinking_ms: (f64, f64),
-    pub chunk_delay_ms: (f64, f64),
-    pub stop_reason: Option<Text>,
-    /// Counts that replace the estimated ones, as JSON text.
-    pub usage: Text,
+definitions! {
+    MockDefinition {
+        name: Text,
+        /// A provider whose `complete` gives a string or a partial response. Without one, the mock echoes.
+        script: Option<HostSlot>,
+        /// The least and the most to wait before answering.
+        thinking_ms: (f64, f64),
+        chunk_delay_ms: (f64, f64),
+        stop_reason: Option<Text>,
+        /// Counts that replace the estimated ones, as JSON text.
+        usage: Text,
+    }
 }
 
 impl Model for MockDefinition {

@@ -6,21 +6,18 @@ mod openai;
 
 use std::rc::Rc;
 
-use serde::Deserialize;
-
 pub use hosted::HostedDefinition;
 pub use mock::MockDefinition;
 pub use openai::OpenAiDefinition;
 
 use super::model::Model;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub enum ProviderDefinition {
-    Hosted(HostedDefinition),
-    Mock(MockDefinition),
-    Openai(OpenAiDefinition),
+choices! {
+    ProviderDefinition {
+        Hosted(HostedDefinition),
+        Mock(MockDefinition),
+        Openai(OpenAiDefinition),
+    }
 }
 
 impl ProviderDefinition {

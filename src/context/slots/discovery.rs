@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::adapters::{HostOp, Report, RunScope, Thrown, Tool, ToolDefinition};
 use crate::context::keys::*;
 use crate::context::{Piece, Plan, ToolProviderDefinition};
-use crate::engine::{Effect, Error, Flow, List, Name, Result, Value};
+use crate::engine::{Effect, Error, Flow, FromValue, List, Name, Result, Value};
 use crate::events::payloads::{ToolsDiscoveryCompleted, ToolsDiscoveryFailed, ToolsDiscoveryStarted, WithheldReason};
 
 /// The provider's latest answer.
@@ -67,9 +67,7 @@ async fn list(provider: &ToolProviderDefinition, scope: &RunScope, iteration: u3
     let unknown: Vec<&Value> = slots.filter(|slot| !discovered.borrow().by_slot.contains_key(&slot_of(slot))).collect();
     if !unknown.is_empty() {
         let described = host.call(HostOp::DescribeTools, &[unknown.into()]).await.map_err(failed)?;
-        let definitions: Vec<ToolDefinition> = Value::parse_as(described.text.as_bytes())
-            .map_err(|cause| error!("ERR_INVALID_ARGUMENT", "The tool provider listed an unusable tool: {cause}"))?;
-        for definition in definitions {
+        for definition in described.value()?.items().iter().filter_map(ToolDefinition::from_value) {
             let slot = definition.slot.map_or(0, |slot| slot.0 as usize);
             discovered.borrow_mut().by_slot.insert(slot, Rc::new(Piece::tool(Tool::new(definition), true)));
         }

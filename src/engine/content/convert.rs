@@ -91,3 +91,40 @@ impl<T: 'static> FromValue for List<T> {
         }
     }
 }
+
+impl FromValue for usize {
+    fn from_value(value: &Value) -> Option<Self> {
+        value.as_count().map(|count| count as usize)
+    }
+}
+
+impl<T: FromValue> FromValue for Option<T> {
+    fn from_value(value: &Value) -> Option<Self> {
+        if value.is_some() { T::from_value(value).map(Some) } else { Some(None) }
+    }
+}
+
+impl<T: FromValue> FromValue for Vec<T> {
+    fn from_value(value: &Value) -> Option<Self> {
+        let mut items = Vec::with_capacity(value.items().len());
+        for item in value.items() {
+            items.push(T::from_value(item)?);
+        }
+        Some(items)
+    }
+}
+
+impl<T: FromValue> FromValue for (T, T) {
+    fn from_value(value: &Value) -> Option<Self> {
+        let [first, second] = value.items() else { return None };
+        Some((T::from_value(first)?, T::from_value(second)?))
+    }
+}
+
+impl Value {
+    /// The field `key` as a `T`.
+    #[inline(never)]
+    pub fn field<T: FromValue>(&self, key: &str) -> Option<T> {
+        T::from_value(self.get(key))
+    }
+}

@@ -10,11 +10,6 @@ use super::{Derived, Text, Value};
 impl Value {
     /// Parses JSON nested at most 128 deep. An escaped half of a surrogate pair becomes U+FFFD.
     pub fn parse(json: &[u8]) -> Result<Self, serde_json::Error> {
-        Self::parse_as(json)
-    }
-
-    /// [`Value::parse`] for a type of one's own.
-    pub fn parse_as<T: for<'de> Deserialize<'de>>(json: &[u8]) -> Result<T, serde_json::Error> {
         serde_json::from_slice(json).or_else(|_| serde_json::from_slice(&without_lone_surrogates(json)))
     }
 

@@ -79,10 +79,51 @@ macro_rules! words {
             }
         }
 
-        impl<'de> serde::Deserialize<'de> for $name {
-            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-                let word = String::deserialize(deserializer)?;
-                Self::from_word(&word).ok_or_else(|| serde::de::Error::unknown_variant(&word, &[$($word),*]))
+        impl $crate::engine::FromValue for $name {
+            fn from_value(value: &$crate::engine::Value) -> Option<Self> {
+                Self::from_word(value.as_str()?)
+            }
+        }
+    )*};
+}
+
+/// Declares structs that the host fills in: each is read from an object value with camel-case keys,
+/// and has a TypeScript type. Deriving `Deserialize` would do the same in five times the code.
+macro_rules! definitions {
+    ($($(#[$meta:meta])* $name:ident { $($(#[$field_meta:meta])* $field:ident: $type:ty),* $(,)? })*) => {$(
+        #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename_all = "camelCase", optional_fields))]
+        $(#[$meta])*
+        pub struct $name { $($(#[$field_meta])* pub $field: $type),* }
+
+        readable!($name { $($field),* });
+    )*};
+}
+
+/// Reads a struct from an object value.
+macro_rules! readable {
+    ($name:ident { $($field:ident),* }) => {
+        impl $crate::engine::FromValue for $name {
+            fn from_value(value: &$crate::engine::Value) -> Option<Self> {
+                Some(Self { $($field: value.field(field_key!($field))?),* })
+            }
+        }
+    };
+}
+
+/// Declares enums that the host chooses from: a variant is its name, or an object whose one key is its name.
+macro_rules! choices {
+    ($($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident $(($type:ty))?),* $(,)? })*) => {$(
+        #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename_all = "camelCase"))]
+        $(#[$meta])*
+        pub enum $name { $($(#[$variant_meta])* $variant $(($type))?),* }
+
+        impl $crate::engine::FromValue for $name {
+            fn from_value(value: &$crate::engine::Value) -> Option<Self> {
+                let chosen = value.entries().next().map_or_else(|| value.text(), |(key, _)| key);
+                $(if chosen == field_key!($variant) {
+                    return Some(Self::$variant $((value.field::<$type>(&chosen)?))?);
+                })*
+                None
             }
         }
     )*};

@@ -2,8 +2,6 @@
 
 use std::collections::VecDeque;
 
-use serde::Deserialize;
-
 use super::RecorderRow;
 use crate::engine::{Name, Stage, Text, Value, utf16_len};
 use crate::events::payloads::{Capability, CredentialMode, MiddlewareMoment, MiddlewareVerdict, Verdict};
@@ -15,13 +13,12 @@ const MAX_STRING_CHARS: usize = 512;
 const MAX_DRILL_DEPTH: usize = 32;
 const MAX_FACT_BYTES: usize = 8192;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct TrustDefinition {
-    pub id: Text,
-    pub max_facts: usize,
-    pub capture_id: Text,
+definitions! {
+    TrustDefinition {
+        id: Text,
+        max_facts: usize,
+        capture_id: Text,
+    }
 }
 
 records! {

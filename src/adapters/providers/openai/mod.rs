@@ -6,8 +6,6 @@ mod request;
 
 use std::cell::Cell;
 
-use serde::Deserialize;
-
 use self::reply::Turn;
 use self::request::Dialect;
 use crate::adapters::http::{Endpoint, EndpointDefinition, Failure, Retries, exchange};
@@ -17,16 +15,16 @@ use crate::engine::{Derived, Pending, Text, Value};
 /// The key under which this format keeps its own data in a `providerMeta`.
 const META_KEY: &str = "openaiChat";
 
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(optional_fields))]
-pub struct OpenAiDefinition {
-    pub endpoint: EndpointDefinition,
-    pub default_model: Option<Text>,
-    pub default_max_tokens: Option<u32>,
-    pub reasoning: Option<bool>,
-    /// More fields for the request body, as JSON text.
-    pub extra_body: Option<Text>,
+definitions! {
+    #[derive(Default)]
+    OpenAiDefinition {
+        endpoint: EndpointDefinition,
+        default_model: Option<Text>,
+        default_max_tokens: Option<u32>,
+        reasoning: Option<bool>,
+        /// More fields for the request body, as JSON text.
+        extra_body: Option<Text>,
+    }
 }
 
 pub struct OpenAiChat {

@@ -1,45 +1,10 @@
 //! Reading a reply, streamed or whole: lenient about its shape, strict about its being complete.
 
-use serde::Deserialize;
-
 use super::calls::Calls;
-use crate::adapters::http::{Decoder, Endpoint, Failure};
+use crate::adapters::http::{Decoder, Endpoint, Failure, Template};
 use crate::adapters::model::{Call, Delta, Reply, ThinkingBlock, check_reply_size};
 use crate::engine::{Result, Text, Value};
 use crate::events::payloads::Usage;
-
-/// Every leaf is a [`Value`], so that a field of an unexpected type cannot fail the parse.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Chunk {
-    choices: Option<Vec<Choice>>,
-    usage: Value,
-    x_groq: Value,
-    error: Value,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Choice {
-    index: Value,
-    delta: Option<Part>,
-    message: Option<Part>,
-    finish_reason: Value,
-    usage: Value,
-    error: Value,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Part {
-    content: Value,
-    refusal: Value,
-    reasoning: Value,
-    reasoning_content: Value,
-    reasoning_details: Value,
-    tool_calls: Value,
-    function_call: Value,
-}
 
 /// A reply so far.
 pub struct Turn<'a> {
@@ -56,24 +21,29 @@ pub struct Turn<'a> {
     is_refusal: bool,
     is_closed: bool,
     bytes: usize,
+    template: Template,
+    template_is_thinking: bool,
 }
 
 impl Decoder for Turn<'_> {
     fn event(&mut self, name: &str, data: &str) -> std::result::Result<bool, Failure> {
-        if name == "error" {
+        if let Some(text) = self.template.text_of(data).filter(|_| name != "error") {
+            self.take_text(&text, self.template_is_thinking)?;
+            check_reply_size(self.bytes)?;
+        } else if name == "error" {
             return Err(self.reported(&Value::parse(data.as_bytes()).unwrap_or_else(|_| Text::copy(data).into())));
-        }
-        if data == "[DONE]" {
+        } else if data == "[DONE]" {
             self.is_closed = true;
         } else if data.starts_with('{') || name == "message" {
-            self.take(data.as_bytes())?;
+            let chunk = self.take(data.as_bytes())?;
+            self.learn_template(&chunk, data);
         }
         Ok(self.is_closed)
     }
 
     fn document(&mut self, body: &[u8]) -> std::result::Result<(), Failure> {
         self.is_closed = true;
-        self.take(body)
+        self.take(body).map(drop)
     }
 
     fn is_finished(&self) -> bool {
@@ -83,11 +53,22 @@ impl Decoder for Turn<'_> {
 
 impl<'a> Turn<'a> {
     pub fn new(endpoint: &'a Endpoint, call: &'a Call<'a>) -> Self {
-        let (id, content, reasoning, reasoning_field, reasoning_details, calls, usage, finish_reason) = Default::default();
-        let (is_refusal, is_closed, bytes) = Default::default();
         Self {
-            endpoint, call, id, content, reasoning, reasoning_field, reasoning_details, calls, usage, finish_reason,
-            is_refusal, is_closed, bytes,
+            endpoint,
+            call,
+            id: None,
+            content: String::new(),
+            reasoning: String::new(),
+            reasoning_field: None,
+            reasoning_details: Vec::new(),
+            calls: Calls::default(),
+            usage: Usage::default(),
+            finish_reason: None,
+            is_refusal: false,
+            is_closed: false,
+            bytes: 0,
+            template: Template::default(),
+            template_is_thinking: false,
         }
     }
 
@@ -96,72 +77,72 @@ impl<'a> Turn<'a> {
         self.call.on_delta.is_some() && !(self.content.is_empty() && self.reasoning.is_empty())
     }
 
-    fn take(&mut self, source: &[u8]) -> std::result::Result<(), Failure> {
-        let whole = || Value::parse(source).unwrap_or_default();
-        let chunk = match Value::parse_as::<Chunk>(source) {
-            Ok(chunk) if chunk.error.is_object() || !chunk.error.text().is_empty() => return Err(self.reported(&whole())),
-            Ok(chunk) => chunk,
-            Err(_) if whole().items().iter().any(|item| item.get("error").is_some()) => return Err(self.reported(&whole())),
-            // The parser's message can quote the input, and so a key.
-            Err(cause) => {
-                let message = format!("The server sent something that is not a chat completion (at byte {}).", cause.column());
-                return Err(Failure::new(self.endpoint, "ERR_MALFORMED_REPLY", &message));
-            }
-        };
-        let Some(choices) = chunk.choices else {
-            let whole = whole();
-            if [whole.get("object"), whole.get("type")].iter().any(|label| label.as_str() == Some("error")) {
-                return Err(self.reported(&whole));
-            }
-            self.take_usage(&chunk.usage);
-            return Ok(());
-        };
-        if self.id.is_none() && !choices.is_empty() {
-            self.id = Some(whole().get("id").text());
+    fn take(&mut self, source: &[u8]) -> std::result::Result<Value, Failure> {
+        let chunk = Value::parse(source).map_err(|cause| {
+            let message = format!("The server sent something that is not a chat completion ({cause}).");
+            Failure::new(self.endpoint, "ERR_MALFORMED_REPLY", &message)
+        })?;
+        let report = chunk.items().first().unwrap_or(&chunk);
+        let is_labelled_error = ["object", "type"].iter().any(|label| report.get(label).as_str() == Some("error"));
+        if is_labelled_error || report.get("error").is_object() || !report.get("error").text().is_empty() {
+            return Err(self.reported(report));
         }
-        self.take_usage(chunk.x_groq.get("usage"));
-        self.take_usage(&chunk.usage);
-        for choice in choices.iter().filter(|choice| choice.index.as_count().unwrap_or(0) == 0) {
-            if choice.error.is_some() {
-                return Err(self.reported(&choice.error));
+        self.id = self.id.take().or_else(|| chunk.get("id").text().non_empty());
+        self.take_usage(chunk.get("x_groq").get("usage"));
+        self.take_usage(chunk.get("usage"));
+        for choice in chunk.get("choices").items().iter().filter(|choice| is_first(choice)) {
+            if choice.get("error").is_some() {
+                return Err(self.reported(choice.get("error")));
             }
-            self.take_usage(&choice.usage);
-            if let Some(delta) = &choice.delta {
-                self.take_part(delta, false)?;
-            } else if let Some(message) = choice.message.as_ref().filter(|_| self.bytes == 0) {
-                self.take_part(message, true)?;
+            self.take_usage(choice.get("usage"));
+            if choice.get("delta").is_some() {
+                self.take_part(choice.get("delta"), false)?;
+            } else if self.bytes == 0 {
+                self.take_part(choice.get("message"), true)?;
             }
-            if let Some(reason) = choice.finish_reason.text().non_empty() {
-                self.finish_reason = Some(reason);
-            }
+            self.finish_reason = choice.get("finish_reason").text().non_empty().or(self.finish_reason.take());
         }
-        Ok(())
+        Ok(chunk)
     }
 
-    fn take_part(&mut self, part: &Part, is_whole: bool) -> Result<()> {
-        for (field, text) in [("reasoning_content", &part.reasoning_content), ("reasoning", &part.reasoning)] {
+    /// Remembers a chunk whose delta is some text and nothing else. Taking its other fields again would change nothing.
+    fn learn_template(&mut self, chunk: &Value, data: &str) {
+        let [choice] = chunk.get("choices").items() else { return };
+        let is_said = |(key, field): &(Text, &Value)| *key != "role" && field.is_some() && field.as_str() != Some("");
+        let mut said = choice.get("delta").entries().filter(is_said);
+        let (Some((key, Value::Text(text))), None, true) = (said.next(), said.next(), is_first(choice)) else { return };
+        let is_thinking = Some(&*key) == self.reasoning_field;
+        if (key == "content" || is_thinking)
+            && let Some(template) = Template::learn(data, text, &key, &["obfuscation"])
+        {
+            (self.template, self.template_is_thinking) = (template, is_thinking);
+        }
+    }
+
+    fn take_part(&mut self, part: &Value, is_whole: bool) -> Result<()> {
+        for field in ["reasoning_content", "reasoning"] {
             // Some servers send the same text in both.
-            if let Some(text) = text.as_text()
+            if let Some(text) = part.get(field).as_text()
                 && *self.reasoning_field.get_or_insert(field) == field
             {
                 self.take_text(text, true)?;
             }
         }
-        self.take_content(&part.content, false)?;
-        if let Some(refusal) = part.refusal.as_text().filter(|text| !text.is_empty()) {
+        self.take_content(part.get("content"), false)?;
+        if let Some(refusal) = part.get("refusal").text().non_empty() {
             self.is_refusal = true;
-            self.take_text(refusal, false)?;
+            self.take_text(&refusal, false)?;
         }
-        for detail in part.reasoning_details.items() {
+        for detail in part.get("reasoning_details").items() {
             self.bytes += detail.to_json().len();
             self.reasoning_details.push(detail.clone());
         }
-        for (position, fragment) in part.tool_calls.items().iter().enumerate() {
+        for (position, fragment) in part.get("tool_calls").items().iter().enumerate() {
             // In a whole message each entry is a call, whatever its index and id say.
             let numbered = is_whole.then(|| fragment.with("index", position.into()));
             self.bytes += self.calls.add(numbered.as_ref().unwrap_or(fragment))?;
         }
-        for lone in [&part.tool_calls, &part.function_call].into_iter().filter(|lone| lone.is_object()) {
+        for lone in [part.get("tool_calls"), part.get("function_call")].into_iter().filter(|lone| lone.is_object()) {
             self.bytes += self.calls.add(lone)?;
         }
         check_reply_size(self.bytes)
@@ -247,4 +228,8 @@ impl<'a> Turn<'a> {
         };
         Ok(reply.with_distinct_call_ids(&*self.call.env.host))
     }
+}
+
+fn is_first(choice: &Value) -> bool {
+    choice.get("index").as_count().unwrap_or(0) == 0
 }
