@@ -42,7 +42,10 @@ export function oneOf(...words: readonly string[]): Rule {
 }
 
 export function listOf([test, expected]: Rule): Rule {
-  return [(value) => Array.isArray(value) && Array.from(value).every(test), `an array in which each item is ${expected}`];
+  return [
+    (value) => Array.isArray(value) && Array.from(value).every(test),
+    `an array in which each item is ${expected}`,
+  ];
 }
 
 export function either(first: Rule, second: Rule): Rule {
@@ -51,7 +54,8 @@ export function either(first: Rule, second: Rule): Rule {
 
 /** Names a value's kind. It never quotes a string, which could be a key. */
 export function describe(value: unknown): string {
-  if (value === null || value === undefined || typeof value === 'number' || typeof value === 'boolean') return String(value);
+  if (value === null || value === undefined || typeof value === 'number' || typeof value === 'boolean')
+    return String(value);
   if (typeof value === 'string') return value.trim() === '' ? 'a blank string' : 'a string';
   if (Array.isArray(value)) return 'an array';
   return typeof value === 'object' ? 'an object' : `a ${typeof value}`;
@@ -62,7 +66,12 @@ export function check(what: string, value: unknown, [test, expected]: Rule): voi
 }
 
 /** Checks the named fields, of which only `required` must be there, and allows any others. */
-export function checkFields(where: string, value: unknown, rules: Readonly<Record<string, Rule>>, ...required: string[]): void {
+export function checkFields(
+  where: string,
+  value: unknown,
+  rules: Readonly<Record<string, Rule>>,
+  ...required: string[]
+): void {
   check(where, value, object);
   for (const key in rules) {
     const field = (value as Record<string, unknown>)[key];
@@ -72,7 +81,12 @@ export function checkFields(where: string, value: unknown, rules: Readonly<Recor
 }
 
 /** As `checkFields`, but an option that has no rule is refused by name, since it would be ignored. */
-export function checkOptions<T extends object>(where: string, options: T, rules: Rules<T>, ...required: (keyof T & string)[]): void {
+export function checkOptions<T extends object>(
+  where: string,
+  options: T,
+  rules: Rules<T>,
+  ...required: (keyof T & string)[]
+): void {
   checkFields(where, options, rules, ...required);
   for (const key of Object.keys(options)) {
     if (!Object.hasOwn(rules, key) && options[key as keyof T] !== undefined) {
@@ -90,6 +104,8 @@ export function toJson(what: string, value: unknown): string {
   try {
     return JSON.stringify(value) ?? 'null';
   } catch (cause) {
-    throw Object.assign(invalidArgument(`${what} cannot be written as JSON: ${String(cause).split('\n')[0]}`), { cause });
+    throw Object.assign(invalidArgument(`${what} cannot be written as JSON: ${String(cause).split('\n')[0]}`), {
+      cause,
+    });
   }
 }

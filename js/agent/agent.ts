@@ -141,7 +141,8 @@ export class AgentBuilder {
   watch(...recorders: readonly CombinedRecorder[]): this {
     for (const recorder of recorders) {
       checkRecorder(recorder);
-      if (this.#recorders.get(recorder.id) !== recorder) this.#add(this.#recorders, recorder.id, recorder, 'a recorder with the id');
+      if (this.#recorders.get(recorder.id) !== recorder)
+        this.#add(this.#recorders, recorder.id, recorder, 'a recorder with the id');
     }
     return this;
   }
@@ -165,7 +166,8 @@ export class AgentBuilder {
   }
 
   #once<Method extends keyof SingleParts>(method: Method, part: SingleParts[Method]): this {
-    if (method in this.#single) throw invalidArgument(`${method}() was already called on this builder, and can be called only once.`);
+    if (method in this.#single)
+      throw invalidArgument(`${method}() was already called on this builder, and can be called only once.`);
     this.#single[method] = part;
     return this;
   }

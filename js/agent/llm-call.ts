@@ -28,7 +28,8 @@ export class LLMCallBuilder {
   /** Sets the system prompt, once. */
   system(text: string): this {
     is.check('system(): the prompt', text, is.string);
-    if (this.#systemPrompt !== undefined) throw invalidArgument('system() was already called. Pass the whole prompt in one call.');
+    if (this.#systemPrompt !== undefined)
+      throw invalidArgument('system() was already called. Pass the whole prompt in one call.');
     this.#systemPrompt = text;
     return this;
   }

@@ -18,7 +18,11 @@ export interface ModelOptions extends RunnerOptions {
   readonly recordSystemPrompt?: boolean;
 }
 
-export function checkModelOptions<T extends ModelOptions>(where: string, options: T, more: is.Rules<Omit<T, keyof ModelOptions>>): void {
+export function checkModelOptions<T extends ModelOptions>(
+  where: string,
+  options: T,
+  more: is.Rules<Omit<T, keyof ModelOptions>>,
+): void {
   const rules: is.Rules<ModelOptions> = {
     ...RUNNER_RULES,
     provider: [(value) => is.has(value, 'complete'), 'a provider, such as openai() or mock()'],
@@ -29,10 +33,21 @@ export function checkModelOptions<T extends ModelOptions>(where: string, options
     recordSystemPrompt: is.boolean,
   };
   is.checkOptions<ModelOptions>(where, options, { ...rules, ...more }, 'provider', 'model');
-  is.checkOptions('contextBudget', options.contextBudget ?? {}, { systemPrompt: is.finite, messages: is.finite, tools: is.finite });
+  is.checkOptions('contextBudget', options.contextBudget ?? {}, {
+    systemPrompt: is.finite,
+    messages: is.finite,
+    tools: is.finite,
+  });
 }
 
 export function describeModel(options: ModelOptions, slots: Slots): ModelDefinition {
   const { provider, model, temperature, maxTokens, recordSystemPrompt = false } = options;
-  return { provider: describeProvider(provider, slots), model, temperature, maxTokens, recordSystemPrompt, thinking: 'builtIn' };
+  return {
+    provider: describeProvider(provider, slots),
+    model,
+    temperature,
+    maxTokens,
+    recordSystemPrompt,
+    thinking: 'builtIn',
+  };
 }

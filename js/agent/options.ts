@@ -71,7 +71,11 @@ export function checkAgentOptions(options: AgentOptions): void {
 
 export function describeAgent(parts: AgentParts, slots: Slots): AgentDefinition {
   const { options, system, toolProvider, thinkingHandler: handler } = parts;
-  const thinking = handler ? { handler: slots.add((raw: unknown) => handler.normalize(raw)) } : handler === null ? 'off' : 'builtIn';
+  const thinking = handler
+    ? { handler: slots.add((raw: unknown) => handler.normalize(raw)) }
+    : handler === null
+      ? 'off'
+      : 'builtIn';
   return {
     id: options.id,
     model: { ...describeModel(options, slots), thinking, thinkingBudget: parts.thinking },
@@ -85,7 +89,8 @@ export function describeAgent(parts: AgentParts, slots: Slots): AgentDefinition 
     },
     reactMode: options.reactMode ?? 'dynamic',
     // JSON has no form for NaN or Infinity.
-    maxIterations: options.maxIterations === undefined || Number.isFinite(options.maxIterations) ? options.maxIterations : 0,
+    maxIterations:
+      options.maxIterations === undefined || Number.isFinite(options.maxIterations) ? options.maxIterations : 0,
     wrapUpAtMaxIterations: options.wrapUpAtMaxIterations,
     toolArgValidation: options.toolArgValidation,
     toolConcurrency: options.toolConcurrency,

@@ -11,7 +11,14 @@ export {
   ProviderError,
   RunAbortedError,
 } from '../errors.js';
-export type { ArgumentValidation, ContextBudget, MemoryIdentity, ReactMode, ResultCeiling, StoppedEarly } from '../generated/types.js';
+export type {
+  ArgumentValidation,
+  ContextBudget,
+  MemoryIdentity,
+  ReactMode,
+  ResultCeiling,
+  StoppedEarly,
+} from '../generated/types.js';
 export type { RunHandle } from '../runner/handle.js';
 export { makeRunId, type RunInput, type RunOptions } from '../runner/input.js';
 export { type GroupMetadata, type Runner, RunnerBase, type RunnerOptions } from '../runner/runner.js';

@@ -3,4 +3,10 @@ export type { HttpProviderOptions } from '../providers/http.js';
 export { type LatencyMs, mock, MockProvider, type MockProviderOptions, type MockReply } from '../providers/mock.js';
 export { openai, OpenAIProvider, type OpenAIProviderOptions } from '../providers/openai.js';
 export type * from '../providers/types.js';
-export { gatedTools, skillScopedTools, staticTools, type ToolDispatchContext, type ToolProvider } from '../tools/providers.js';
+export {
+  gatedTools,
+  skillScopedTools,
+  staticTools,
+  type ToolDispatchContext,
+  type ToolProvider,
+} from '../tools/providers.js';

@@ -31,7 +31,10 @@ export function isBaselineSource(source: ContextSource): boolean {
 export function contextEngineering(runner: Pick<Runner, 'on'>): ContextEngineeringHandle {
   const subscriptions: (() => void)[] = [];
   const on = (accepts: typeof isBaselineSource) => (listener: InjectedListener) => {
-    const unsubscribe = runner.on('agentfootprint.context.injected', (event) => accepts(event.payload.source) && listener(event));
+    const unsubscribe = runner.on(
+      'agentfootprint.context.injected',
+      (event) => accepts(event.payload.source) && listener(event),
+    );
     subscriptions.push(unsubscribe);
     return unsubscribe;
   };

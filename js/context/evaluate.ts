@@ -4,7 +4,13 @@ import * as is from '../check.js';
 import type { SkippedInjection } from '../generated/types.js';
 import { Slots } from '../host/slots.js';
 import { Task } from '../host/task.js';
-import { checkInjection, describeInjection, type Injection, type InjectionContext, toolResultsOf } from './injection.js';
+import {
+  checkInjection,
+  describeInjection,
+  type Injection,
+  type InjectionContext,
+  toolResultsOf,
+} from './injection.js';
 
 /** Which injections are active. One that is merely inactive is in neither list. */
 export interface InjectionEvaluation {
@@ -17,7 +23,11 @@ const CONTEXT_TICKET = 0;
 /** Evaluates triggers exactly as an agent does on each iteration. */
 export function evaluateInjections(injections: readonly Injection[], context: InjectionContext): InjectionEvaluation {
   is.check('evaluateInjections(): `injections`', injections, is.listOf(is.object));
-  const rules = { activatedInjectionIds: is.listOf(is.string), toolResults: is.listOf(is.object), lastToolResult: is.object };
+  const rules = {
+    activatedInjectionIds: is.listOf(is.string),
+    toolResults: is.listOf(is.object),
+    lastToolResult: is.object,
+  };
   is.checkFields('evaluateInjections(): `context`', context, rules);
   injections.forEach(checkInjection);
   const slots = new Slots();

@@ -5,7 +5,14 @@ import { invalidArgument } from '../errors.js';
 import type { ContextSource, SurfaceMode } from '../generated/types.js';
 import type { Tool } from '../tools/tool.js';
 import { instance } from '../wasm/instance.js';
-import { type CachePolicy, cacheRule, type Injection, type InjectionContext, messageRoleRule, surfaceModeRule } from './injection.js';
+import {
+  type CachePolicy,
+  cacheRule,
+  type Injection,
+  type InjectionContext,
+  messageRoleRule,
+  surfaceModeRule,
+} from './injection.js';
 
 interface CommonOptions {
   readonly id: string;
@@ -84,7 +91,9 @@ export function defineInstruction(options: DefineInstructionOptions): Injection 
   const injection = placed('instructions', options, text);
   if (prompt !== undefined) return freeze(injection);
   if (slot === 'messages' || cache !== 'never') {
-    throw invalidArgument(`The promptTemplate of '${id}' changes on each iteration, so it can be neither a message nor cached.`);
+    throw invalidArgument(
+      `The promptTemplate of '${id}' changes on each iteration, so it can be neither a message nor cached.`,
+    );
   }
   instance().call((exports) => exports.checkTemplate(id, text));
   return freeze({ ...injection, templated: true });

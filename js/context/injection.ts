@@ -44,7 +44,8 @@ export type InjectionTrigger =
   | { readonly kind: 'llm-activated'; readonly viaToolName: 'read_skill' };
 
 /** Whether a provider may cache a piece of the system prompt. */
-export type CachePolicy = 'always' | 'never' | 'while-active' | { readonly until: (context: InjectionContext) => boolean };
+export type CachePolicy =
+  'always' | 'never' | 'while-active' | { readonly until: (context: InjectionContext) => boolean };
 
 /** Content for any of the three slots, and the trigger that lets it in. */
 export interface Injection {
@@ -68,7 +69,15 @@ export interface Injection {
   };
 }
 
-export const ENGINEERED_SOURCES: readonly ContextSource[] = ['rag', 'skill', 'memory', 'instructions', 'steering', 'fact', 'custom'];
+export const ENGINEERED_SOURCES: readonly ContextSource[] = [
+  'rag',
+  'skill',
+  'memory',
+  'instructions',
+  'steering',
+  'fact',
+  'custom',
+];
 export const BASELINE_SOURCES: readonly ContextSource[] = ['user', 'tool-result', 'assistant', 'base', 'registry'];
 
 export const cacheRule: is.Rule = [
@@ -85,13 +94,22 @@ export function checkInjection(injection: Injection): void {
   const rules = { description: is.string, flavor, trigger: is.object, inject: is.object, metadata: is.object };
   is.checkFields(where, injection, rules, 'flavor', 'trigger', 'inject');
   const { trigger, inject, metadata = {} } = injection;
-  is.checkOptions(`${where}'s content`, inject, { systemPrompt: is.string, messages: is.listOf(is.object), tools: is.listOf(is.object) });
-  is.checkFields(where, metadata, { cache: cacheRule, surfaceMode: surfaceModeRule, autoActivate: is.oneOf('currentSkill') });
+  is.checkOptions(`${where}'s content`, inject, {
+    systemPrompt: is.string,
+    messages: is.listOf(is.object),
+    tools: is.listOf(is.object),
+  });
+  is.checkFields(where, metadata, {
+    cache: cacheRule,
+    surfaceMode: surfaceModeRule,
+    autoActivate: is.oneOf('currentSkill'),
+  });
   for (const message of inject.messages ?? []) {
     is.checkFields(`${where}'s message`, message, { role: messageRoleRule, content: is.string }, 'role', 'content');
   }
   if (trigger.kind === 'rule') is.check(`${where}: \`activeWhen\``, trigger.activeWhen, is.func);
-  if (trigger.kind === 'llm-activated') is.check(`${where}: \`viaToolName\``, trigger.viaToolName, is.oneOf('read_skill'));
+  if (trigger.kind === 'llm-activated')
+    is.check(`${where}: \`viaToolName\``, trigger.viaToolName, is.oneOf('read_skill'));
   if (trigger.kind === 'on-tool-return') {
     is.check(`${where}: \`toolName\``, trigger.toolName, is.either(is.text, is.regExp));
   }
@@ -121,7 +139,9 @@ function describeTrigger(trigger: InjectionTrigger, slots: Slots): TriggerDefini
     case 'rule':
       return { rule: slots.add((context: InjectionContext) => trigger.activeWhen(context)) };
     case 'on-tool-return':
-      return typeof trigger.toolName === 'string' ? { toolName: trigger.toolName } : { toolPattern: slots.add(trigger.toolName) };
+      return typeof trigger.toolName === 'string'
+        ? { toolName: trigger.toolName }
+        : { toolPattern: slots.add(trigger.toolName) };
     case 'llm-activated':
       return 'llmActivated';
     default:

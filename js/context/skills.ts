@@ -28,7 +28,8 @@ export class SkillRegistry {
 
   register(skill: Injection): this {
     checkSkill(skill);
-    if (this.has(skill.id)) throw invalidArgument(`The skill '${skill.id}' is already registered. Use replace() to change it.`);
+    if (this.has(skill.id))
+      throw invalidArgument(`The skill '${skill.id}' is already registered. Use replace() to change it.`);
     this.#skills.set(skill.id, skill);
     return this;
   }
@@ -36,7 +37,8 @@ export class SkillRegistry {
   replace(id: string, skill: Injection): this {
     checkSkill(skill);
     if (!this.has(id)) throw invalidArgument(`No skill '${id}' is registered. Use register() to add it.`);
-    if (skill.id !== id) throw invalidArgument(`The skill '${id}' cannot be replaced by one whose id is '${skill.id}'.`);
+    if (skill.id !== id)
+      throw invalidArgument(`The skill '${id}' cannot be replaced by one whose id is '${skill.id}'.`);
     this.#skills.set(id, skill);
     return this;
   }
@@ -68,12 +70,19 @@ export class SkillRegistry {
   }
 
   /** `list_skills` and `read_skill` for the skills as they are now. Both are undefined if there are none. */
-  toTools(): { readonly listSkills: Tool<object, string> | undefined; readonly readSkill: Tool<{ id: string }, string> | undefined } {
+  toTools(): {
+    readonly listSkills: Tool<object, string> | undefined;
+    readonly readSkill: Tool<{ id: string }, string> | undefined;
+  } {
     return { listSkills: buildListSkillsTool(this.list()), readSkill: buildReadSkillTool(this.list()) };
   }
 
   /** The skill's own surface mode, else the registry's, else the one that suits the model. */
-  resolveForSkill(skillOrId: Injection | string, provider = this.#options.providerHint ?? '', model?: string): SurfaceMode {
+  resolveForSkill(
+    skillOrId: Injection | string,
+    provider = this.#options.providerHint ?? '',
+    model?: string,
+  ): SurfaceMode {
     const skill = typeof skillOrId === 'string' ? this.get(skillOrId) : skillOrId;
     if (skill === undefined) throw invalidArgument(`No skill '${skillOrId as string}' is registered.`);
     checkSkill(skill);

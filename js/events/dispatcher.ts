@@ -43,7 +43,11 @@ export class EventDispatcher {
   }
 
   /** Subscribes for one event. */
-  once<Pattern extends Subscription>(type: Pattern, listener: Listener<Pattern>, options?: Pick<ListenOptions, 'signal'>): () => void {
+  once<Pattern extends Subscription>(
+    type: Pattern,
+    listener: Listener<Pattern>,
+    options?: Pick<ListenOptions, 'signal'>,
+  ): () => void {
     return this.on(type, listener, { ...options, once: true });
   }
 

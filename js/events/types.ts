@@ -20,7 +20,8 @@ export type AgentfootprintEventMap = { [Type in AgentfootprintEventType]: EventE
 export type AgentfootprintEvent = AgentfootprintEventMap[AgentfootprintEventType];
 
 /** An exact type, `agentfootprint.<domain>.*`, `*`, or a name of your own. */
-export type Subscription = AgentfootprintEventType | `agentfootprint.${keyof typeof EVENT_NAMES}.*` | '*' | (string & {});
+export type Subscription =
+  AgentfootprintEventType | `agentfootprint.${keyof typeof EVENT_NAMES}.*` | '*' | (string & {});
 
 /** The events that a subscription gets. */
 export type EventOf<Pattern extends string> = Pattern extends AgentfootprintEventType

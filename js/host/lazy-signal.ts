@@ -26,7 +26,9 @@ class LazySignal extends Carrier {
     enumerable: true,
     configurable: true,
     get(this: object): AbortSignal | undefined {
-      return #source in this ? this.#source.signal(this.#ticket) : (Object.getPrototypeOf(this) as { signal?: AbortSignal }).signal;
+      return #source in this
+        ? this.#source.signal(this.#ticket)
+        : (Object.getPrototypeOf(this) as { signal?: AbortSignal }).signal;
     },
     set(this: object, value: unknown): void {
       Object.defineProperty(this, 'signal', { value, writable: true });
@@ -35,7 +37,11 @@ class LazySignal extends Carrier {
 }
 
 /** It is an own property, so that spreading the object keeps it. */
-export function withSignal<T extends object>(target: T, source: SignalSource, ticket: number): T & { signal: AbortSignal } {
+export function withSignal<T extends object>(
+  target: T,
+  source: SignalSource,
+  ticket: number,
+): T & { signal: AbortSignal } {
   new LazySignal(target, source, ticket);
   return Object.defineProperty(target, 'signal', LazySignal.property) as T & { signal: AbortSignal };
 }

@@ -17,18 +17,21 @@ type Operation = (task: Task, ticket: number, a: never, b: never, c: never, d: n
 type CoreRequest = Omit<LLMRequest, 'tools'> & { tools?: (HostSlot | LLMToolSchema)[] };
 
 export const operations: Readonly<Record<HostOp, Operation>> = {
-  call: (task, _, callback: HostSlot, argument: unknown) => task.slot<(argument: unknown) => unknown>(callback)(argument),
+  call: (task, _, callback: HostSlot, argument: unknown) =>
+    task.slot<(argument: unknown) => unknown>(callback)(argument),
 
   complete: (task, ticket, provider: HostSlot, request: CoreRequest) =>
     task.slot<LLMProvider>(provider).complete(forProvider(task, ticket, request)),
 
   openStream(task, ticket, provider: HostSlot, request: CoreRequest) {
     const chunks = task.slot<Required<LLMProvider>>(provider).stream(forProvider(task, ticket, request));
-    if (typeof chunks?.[Symbol.asyncIterator] !== 'function') throw new TypeError('stream() must return an async iterable');
+    if (typeof chunks?.[Symbol.asyncIterator] !== 'function')
+      throw new TypeError('stream() must return an async iterable');
     task.keep(ticket, chunks[Symbol.asyncIterator]());
   },
 
-  nextChunk: (task, _, stream: number) => Promise.resolve((task.kept(stream) as AsyncIterator<LLMChunk>).next()).then(chunkOf),
+  nextChunk: (task, _, stream: number) =>
+    Promise.resolve((task.kept(stream) as AsyncIterator<LLMChunk>).next()).then(chunkOf),
 
   closeStream(task, _, stream: number, isAbandoned: boolean) {
     if (isAbandoned) task.abandon(stream);
@@ -44,7 +47,8 @@ export const operations: Readonly<Record<HostOp, Operation>> = {
   listTools: (task, ticket, provider: HostSlot, context: ToolDispatchContext) =>
     listTools(task.slot<ToolProvider>(provider), withSignal(context, task, ticket), task.ownSlots),
 
-  describeTools: (task, _, tools: HostSlot[]) => tools.map((tool) => describeTool(task.slot<Tool>(tool), task.ownSlots)),
+  describeTools: (task, _, tools: HostSlot[]) =>
+    tools.map((tool) => describeTool(task.slot<Tool>(tool), task.ownSlots)),
 
   checkRules(task, _, rules: HostSlot[], context: InjectionContext) {
     const errors: string[] = [];
@@ -85,7 +89,9 @@ function forProvider(task: Task, ticket: number, request: CoreRequest): LLMReque
 function chunkOf(next: IteratorResult<LLMChunk>): unknown {
   if (next.done) return undefined;
   const { content, done, response, thinkingDelta } = Object(next.value) as LLMChunk;
-  return typeof content === 'string' && !done && !thinkingDelta ? content : { content, done: Boolean(done), response, thinkingDelta };
+  return typeof content === 'string' && !done && !thinkingDelta
+    ? content
+    : { content, done: Boolean(done), response, thinkingDelta };
 }
 
 /** JSON Schema asks for Unicode mode, which refuses escapes such as `\-` that many schemas have. */

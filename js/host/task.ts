@@ -170,7 +170,10 @@ export class Task {
 
   setTimer(ticket: number, ms: number, expire: () => void): void {
     const timers = (this.#timers ??= new Map());
-    timers.set(ticket, setTimeout(() => timers.delete(ticket) && expire(), Math.min(ms, LONGEST_TIMER_MS)));
+    timers.set(
+      ticket,
+      setTimeout(() => timers.delete(ticket) && expire(), Math.min(ms, LONGEST_TIMER_MS)),
+    );
   }
 
   note(ticket: number, value: unknown): void {
@@ -302,6 +305,7 @@ export class Task {
 
 function encode(value: unknown): readonly [settlement: number, text: string] {
   const text = typeof value === 'string' ? value : jsonOf(value);
-  if (text.length > MAX_VALUE_CHARS) throw new RangeError(`The value is over the limit of ${MAX_VALUE_CHARS} characters.`);
+  if (text.length > MAX_VALUE_CHARS)
+    throw new RangeError(`The value is over the limit of ${MAX_VALUE_CHARS} characters.`);
   return [typeof value === 'string' ? TEXT : JSON_TEXT, text];
 }

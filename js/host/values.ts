@@ -45,8 +45,16 @@ export function messageOf(thrown: unknown): string {
 export function describeThrown(thrown: unknown): string {
   const message = messageOf(thrown).slice(0, 2 ** 20);
   try {
-    const { name, status = (thrown as { statusCode?: unknown }).statusCode } = Object(thrown) as Record<string, unknown>;
-    return JSON.stringify({ name: String(name ?? 'Error'), message, detail: withCauses(thrown), status: Number(status) });
+    const { name, status = (thrown as { statusCode?: unknown }).statusCode } = Object(thrown) as Record<
+      string,
+      unknown
+    >;
+    return JSON.stringify({
+      name: String(name ?? 'Error'),
+      message,
+      detail: withCauses(thrown),
+      status: Number(status),
+    });
   } catch {
     return JSON.stringify({ name: 'Error', message, detail: message });
   }
@@ -56,6 +64,9 @@ export function describeThrown(thrown: unknown): string {
 function withCauses(thrown: unknown, depth = 0): string {
   const { cause, errors } = Object(thrown) as { cause?: unknown; errors?: unknown[] };
   const inner = cause ?? errors?.[0];
-  const parts = [messageOf(thrown).slice(0, 1000), inner === undefined || depth > 3 ? '' : withCauses(inner, depth + 1)];
+  const parts = [
+    messageOf(thrown).slice(0, 1000),
+    inner === undefined || depth > 3 ? '' : withCauses(inner, depth + 1),
+  ];
   return parts.filter((part) => part !== '').join(': ');
 }

@@ -40,8 +40,25 @@ export interface CombinedRecorder {
 }
 
 const HOOKS: readonly Hook[] = [
-  'onRunStart', 'onRunEnd', 'onRunFailed', 'onStageStart', 'onStageEnd', 'onStageExecuted', 'onRead', 'onWrite', 'onCommit',
-  'onNext', 'onDecision', 'onFork', 'onSelected', 'onSubflowEntry', 'onSubflowExit', 'onLoop', 'onBreak', 'onError', 'onEmit',
+  'onRunStart',
+  'onRunEnd',
+  'onRunFailed',
+  'onStageStart',
+  'onStageEnd',
+  'onStageExecuted',
+  'onRead',
+  'onWrite',
+  'onCommit',
+  'onNext',
+  'onDecision',
+  'onFork',
+  'onSelected',
+  'onSubflowEntry',
+  'onSubflowExit',
+  'onLoop',
+  'onBreak',
+  'onError',
+  'onEmit',
 ];
 
 export function checkRecorder(recorder: CombinedRecorder): void {
@@ -88,7 +105,8 @@ class Watchers {
   #task: Task | undefined;
 
   constructor(recorders: readonly CombinedRecorder[], inFlight: Set<Watchers>) {
-    for (const recorder of recorders) (recorder instanceof NativeRecorder ? this.#native : this.#own).push(recorder as never);
+    for (const recorder of recorders)
+      (recorder instanceof NativeRecorder ? this.#native : this.#own).push(recorder as never);
     this.#inFlight = inFlight;
   }
 

@@ -61,7 +61,8 @@ export class BoundaryRecorder extends NativeRecorder {
   /** The entries and exits of the three slots' subflows. */
   getSlotBoundaries(): Record<'systemPrompt' | 'messages' | 'tools', readonly Boundary[]> {
     const boundaries = this.getBoundaries();
-    const of = (slot: rows.ContextSlot): Boundary[] => boundaries.filter((boundary) => 'slotKind' in boundary && boundary.slotKind === slot);
+    const of = (slot: rows.ContextSlot): Boundary[] =>
+      boundaries.filter((boundary) => 'slotKind' in boundary && boundary.slotKind === slot);
     return { systemPrompt: of('system-prompt'), messages: of('messages'), tools: of('tools') };
   }
 
@@ -105,7 +106,11 @@ export interface BoundaryRecorderOptions {
 
 /** A recorder of boundaries alone, to `attach`. `recordRun` has one built in. */
 export function boundaryRecorder(options: BoundaryRecorderOptions = {}): BoundaryRecorder {
-  is.checkOptions('boundaryRecorder()', options, { id: is.text, snapshot: is.oneOf('full', 'lean'), recordEmbeddings: is.boolean });
+  is.checkOptions('boundaryRecorder()', options, {
+    id: is.text,
+    snapshot: is.oneOf('full', 'lean'),
+    recordEmbeddings: is.boolean,
+  });
   const { id = 'boundary', snapshot, recordEmbeddings } = options;
   return new BoundaryRecorder({ kind: 'boundaries', id, lean: snapshot === 'lean', recordEmbeddings });
 }

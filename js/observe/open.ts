@@ -13,7 +13,9 @@ const MAGIC_BYTES = 8;
  * A file that is truncated, damaged, too large, too new or no recording at all gets an error that says so.
  */
 export function openRecording(data: Uint8Array | ArrayBuffer | string | object): Recording {
-  return checked(read(Object.prototype.toString.call(data) === '[object ArrayBuffer]' ? new Uint8Array(data as ArrayBuffer) : data));
+  return checked(
+    read(Object.prototype.toString.call(data) === '[object ArrayBuffer]' ? new Uint8Array(data as ArrayBuffer) : data),
+  );
 }
 
 function read(data: unknown): unknown {
@@ -24,7 +26,9 @@ function read(data: unknown): unknown {
   if (!ArrayBuffer.isView(data)) return data;
   const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
   const isPacked = instance().call((exports) => exports.isPacked(bytes.length, bytes.subarray(0, MAGIC_BYTES)));
-  return isPacked ? instance().call((exports): unknown => exports.unpack(bytes)) : parse(new TextDecoder().decode(bytes));
+  return isPacked
+    ? instance().call((exports): unknown => exports.unpack(bytes))
+    : parse(new TextDecoder().decode(bytes));
 }
 
 function parse(text: string): unknown {
@@ -51,9 +55,14 @@ function checked(value: unknown): Recording {
     throw notARecording('its `snapshot` has no `commitLog`');
   }
   const rows: unknown = is.isObject(snapshot) ? snapshot.recorders : undefined;
-  const journal: unknown = Array.isArray(rows) && rows.find((row) => is.isObject(row) && row.id === 'journal' && row.name === 'Journal');
+  const journal: unknown =
+    Array.isArray(rows) && rows.find((row) => is.isObject(row) && row.id === 'journal' && row.name === 'Journal');
   if (is.isObject(journal) && is.isObject(journal.meta)) {
-    refuseNewer('journal', Number(journal.meta.version), instance().call((exports) => exports.journalVersion()));
+    refuseNewer(
+      'journal',
+      Number(journal.meta.version),
+      instance().call((exports) => exports.journalVersion()),
+    );
   }
   return { snapshot: snapshot ?? undefined, events, structure } as unknown as Recording;
 }

@@ -48,7 +48,15 @@ export class RunRecorder {
     const trust = trustBoundaries ? describeTrust(trustBoundaries === true ? {} : trustBoundaries) : undefined;
     const strings = redact.filter((pattern) => typeof pattern === 'string');
     const lean = boundaryDetail === 'lean';
-    const definition = { kind: 'recording', id: 'boundary', maxEvents, lean, recordEmbeddings, trust, redact: strings } as const;
+    const definition = {
+      kind: 'recording',
+      id: 'boundary',
+      maxEvents,
+      lean,
+      recordEmbeddings,
+      trust,
+      redact: strings,
+    } as const;
     this.boundary = new BoundaryRecorder(definition, finderOf(redact.filter((pattern) => typeof pattern !== 'string')));
     if (trust) this.trustBoundaries = new TrustBoundaries(trust.id, this.boundary);
     this.#runner = source instanceof RunHandle ? source.runner : source;
@@ -59,7 +67,11 @@ export class RunRecorder {
   /** The recording so far. It works during a run and after `stop`. */
   toRecording(): Recording {
     const recording = this.#export((core, runner) => core.recording(runner, this.boundary.find) as Recording);
-    return { snapshot: recording.snapshot, events: recording.events, structure: this.#runner.getSpec().buildTimeStructure };
+    return {
+      snapshot: recording.snapshot,
+      events: recording.events,
+      structure: this.#runner.getSpec().buildTimeStructure,
+    };
   }
 
   /** The same in its stored form, which holds each text once. `openRecording` reads it. */
@@ -110,7 +122,9 @@ export function recordRun(source: Runner | RunHandle, options?: RecordRunOptions
     throw invalidArgument(`recordRun() needs a built runner or a handle from start(), but got ${is.describe(source)}.`);
   }
   if (source instanceof RunHandle && source.hasBegun) {
-    throw invalidArgument('This run has begun, so its recording would lack the start. Call recordRun() straight after start(), before any await.');
+    throw invalidArgument(
+      'This run has begun, so its recording would lack the start. Call recordRun() straight after start(), before any await.',
+    );
   }
   if (options !== undefined) {
     is.checkOptions('recordRun()', options, {
@@ -131,7 +145,8 @@ function finderOf(patterns: readonly RegExp[]): Finder | undefined {
   return (text) => {
     const offsets: number[] = [];
     for (const pattern of everywhere) {
-      for (const { 0: found, index } of text.matchAll(pattern)) if (found !== '') offsets.push(index, index + found.length);
+      for (const { 0: found, index } of text.matchAll(pattern))
+        if (found !== '') offsets.push(index, index + found.length);
     }
     return offsets.length > 0 ? Uint32Array.from(offsets) : undefined;
   };

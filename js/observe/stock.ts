@@ -55,7 +55,13 @@ export class MetricsRecorder extends NativeRecorder {
 
   all(): Totals & { readonly stageMetrics: ReadonlyMap<string, StageMetrics> } {
     const { totalDuration, totalReads, totalWrites, totalCommits, stages } = this.toSnapshot().data;
-    return { totalDuration, totalReads, totalWrites, totalCommits, stageMetrics: new Map(stages.map((stage) => [stage.stageName, stage])) };
+    return {
+      totalDuration,
+      totalReads,
+      totalWrites,
+      totalCommits,
+      stageMetrics: new Map(stages.map((stage) => [stage.stageName, stage])),
+    };
   }
 
   toSnapshot(): { readonly name: string; readonly data: MetricsData } {

@@ -18,7 +18,10 @@ let captures = 0;
 const newCaptureId = (): string => `capture-${Date.now()}-${++captures}`;
 
 export function describeTrust(options: TrustBoundariesOptions): TrustDefinition {
-  const idRule: is.Rule = [(value) => typeof value === 'string' && value !== '' && value.length <= 512, 'a string of 1 to 512 characters'];
+  const idRule: is.Rule = [
+    (value) => typeof value === 'string' && value !== '' && value.length <= 512,
+    'a string of 1 to 512 characters',
+  ];
   is.checkOptions('trustBoundaries', options, { id: idRule, maxFacts: is.anything });
   const { id = 'trust-boundaries', maxFacts = 1000 } = options;
   if (!Number.isInteger(maxFacts) || maxFacts < 1 || maxFacts > 10_000) {
@@ -57,7 +60,8 @@ export class TrustBoundaries {
   /** Takes facts from another source, once the recording is stopped. Returns a function that unsubscribes. */
   subscribe(source: { on(type: '*', listener: (event: EventEnvelope) => void): () => void }): () => void {
     is.checkFields('subscribe(): the source', source, { on: is.func }, 'on');
-    if (this.hasSource) throw invalidArgument('trustBoundaries has a source already. Stop the recording or unsubscribe first.');
+    if (this.hasSource)
+      throw invalidArgument('trustBoundaries has a source already. Stop the recording or unsubscribe first.');
     let unsubscribe: (() => void) | undefined = source.on('*', ({ type, payload, meta }) => {
       const [name, json] = [String(type), JSON.stringify({ payload, meta })];
       this.#recorder.use((core) => core.observeTrust(name, json));

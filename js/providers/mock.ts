@@ -73,7 +73,11 @@ export class MockProvider extends NativeProvider {
   /** @internal */
   describe(slots: Slots): ProviderDefinition {
     const { replies, reply, respond, thinkingMs, delayMs, chunkDelayMs, stopReason, usage } = this.#options;
-    const complete = replies ? (): MockReply => this.#take(replies) : reply === undefined ? respond : (): string => reply;
+    const complete = replies
+      ? (): MockReply => this.#take(replies)
+      : reply === undefined
+        ? respond
+        : (): string => reply;
     const mock = {
       name: this.name,
       script: slots.addOptional(complete && { complete }),
@@ -87,7 +91,8 @@ export class MockProvider extends NativeProvider {
 
   #take(replies: readonly MockReply[]): MockReply {
     const reply = replies[this.#nextReply++];
-    if (reply === undefined) throw new Error(`The ${replies.length} scripted replies are exhausted. Add one, or call resetReplies().`);
+    if (reply === undefined)
+      throw new Error(`The ${replies.length} scripted replies are exhausted. Add one, or call resetReplies().`);
     return reply;
   }
 }

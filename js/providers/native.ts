@@ -25,12 +25,18 @@ export abstract class NativeProvider implements LLMProvider {
 
   /** @internal A test may have replaced a method with a spy, which must then be called. */
   static isUnpatched(provider: LLMProvider): provider is NativeProvider {
-    return #unpatched in provider && provider.#unpatched[0] === provider.complete && provider.#unpatched[1] === provider.stream;
+    return (
+      #unpatched in provider &&
+      provider.#unpatched[0] === provider.complete &&
+      provider.#unpatched[1] === provider.stream
+    );
   }
 
   #complete(request: LLMRequest): Promise<LLMResponse> {
     return new Promise((resolve, reject) => {
-      this.#call(request, { onEnd: (isSuccess, outcome) => (isSuccess ? resolve(outcome as LLMResponse) : reject(outcome as Error)) });
+      this.#call(request, {
+        onEnd: (isSuccess, outcome) => (isSuccess ? resolve(outcome as LLMResponse) : reject(outcome as Error)),
+      });
     });
   }
 
@@ -63,7 +69,8 @@ export abstract class NativeProvider implements LLMProvider {
       onChunk,
       onEnd(isSuccess, outcome, keys) {
         const run = Task.owning(signal);
-        for (const key of (keys as string[] | undefined) ?? []) run?.enter((exports) => exports.keepSecret(run.id, key));
+        for (const key of (keys as string[] | undefined) ?? [])
+          run?.enter((exports) => exports.keepSecret(run.id, key));
         onEnd(isSuccess, outcome, undefined);
       },
     });

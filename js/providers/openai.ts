@@ -33,7 +33,9 @@ export class OpenAIProvider extends NativeProvider {
   describe(slots: Slots): ProviderDefinition {
     const { defaultModel, defaultMaxTokens, reasoning, extraBody } = this.#options;
     const endpoint = describeEndpoint(this.#options, slots);
-    return { openai: { endpoint, defaultModel, defaultMaxTokens, reasoning, extraBody: is.toJson('`extraBody`', extraBody) } };
+    return {
+      openai: { endpoint, defaultModel, defaultMaxTokens, reasoning, extraBody: is.toJson('`extraBody`', extraBody) },
+    };
   }
 }
 

@@ -41,7 +41,10 @@ const ENV_RULES = { signal: is.abortSignal, timeoutMs: duration, traceId: is.str
 export function readLaunch(caller: string, input: RunInput | string, options: RunOptions | undefined): Launch {
   const message: unknown = is.isObject(input) ? input.message : input;
   if (typeof message !== 'string' || !/\S/.test(message)) {
-    throw new InvalidRunInputError(caller, is.isObject(input) ? `an object whose message is ${is.describe(message)}` : is.describe(input));
+    throw new InvalidRunInputError(
+      caller,
+      is.isObject(input) ? `an object whose message is ${is.describe(message)}` : is.describe(input),
+    );
   }
   if (message.length > MAX_VALUE_CHARS) {
     throw new AgentFootprintError('ERR_LIMIT', `The message is over the limit of ${MAX_VALUE_CHARS} characters.`);
@@ -56,7 +59,12 @@ export function readLaunch(caller: string, input: RunInput | string, options: Ru
   is.checkOptions(`${caller}'s env`, env, ENV_RULES);
   const identity = ownIdentity ?? options.identity;
   if (identity) {
-    is.checkOptions('The identity', identity, { tenant: is.string, principal: is.string, conversationId: is.string }, 'conversationId');
+    is.checkOptions(
+      'The identity',
+      identity,
+      { tenant: is.string, principal: is.string, conversationId: is.string },
+      'conversationId',
+    );
   }
   return {
     message,

@@ -84,8 +84,19 @@ export abstract class RunnerBase {
     return new RunHandle(this, (dispatcher, onEnd) => this.#launch('start', input, options, dispatcher, onEnd));
   }
 
-  #launch(method: string, input: RunInput | string, options: RunOptions | undefined, own: EventDispatcher | undefined, onEnd: TaskParts['onEnd']): Task {
-    const { message, context, signals, timeoutMs = Infinity } = readLaunch(`${this.#blueprint.kind}.${method}`, input, options);
+  #launch(
+    method: string,
+    input: RunInput | string,
+    options: RunOptions | undefined,
+    own: EventDispatcher | undefined,
+    onEnd: TaskParts['onEnd'],
+  ): Task {
+    const {
+      message,
+      context,
+      signals,
+      timeoutMs = Infinity,
+    } = readLaunch(`${this.#blueprint.kind}.${method}`, input, options);
     const runId = makeRunId();
     const audiences = own ? [this.#dispatcher, own] : [this.#dispatcher];
     const watchers = this.attachments.forRun();
@@ -116,7 +127,11 @@ export abstract class RunnerBase {
   }
 
   /** Subscribes for one event. */
-  once<Pattern extends Subscription>(type: Pattern, listener: Listener<Pattern>, options?: Pick<ListenOptions, 'signal'>): () => void {
+  once<Pattern extends Subscription>(
+    type: Pattern,
+    listener: Listener<Pattern>,
+    options?: Pick<ListenOptions, 'signal'>,
+  ): () => void {
     return this.#dispatcher.once(type, listener, options);
   }
 
@@ -184,7 +199,8 @@ export abstract class RunnerBase {
   /** What the `groupTranslator` option makes of this runner. It is called once. */
   getUIGroup<Group = unknown>(): Group | undefined {
     const { groupTranslator } = this.#blueprint;
-    return (this.#uiGroup ??= { group: groupTranslator && this.getUIGroupWith(groupTranslator) }).group as Group | undefined;
+    return (this.#uiGroup ??= { group: groupTranslator && this.getUIGroupWith(groupTranslator) }).group as
+      Group | undefined;
   }
 
   /** What `translator` makes of this runner. */

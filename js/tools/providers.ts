@@ -39,17 +39,26 @@ export function staticTools(tools: readonly Tool[]): ToolProvider {
 }
 
 /** The tools of `inner` that `isAllowed` accepts. A hidden tool is neither offered nor run. */
-export function gatedTools(inner: ToolProvider, isAllowed: (toolName: string, context: ToolDispatchContext) => boolean): ToolProvider {
+export function gatedTools(
+  inner: ToolProvider,
+  isAllowed: (toolName: string, context: ToolDispatchContext) => boolean,
+): ToolProvider {
   is.checkFields('gatedTools(): the provider', inner, { list: is.func }, 'list');
   is.check('gatedTools(): the predicate', isAllowed, is.func);
   const passes = (tool: Tool, context: ToolDispatchContext): boolean => {
     const verdict: unknown = isAllowed(tool.schema.name, context);
     // A promise is truthy, and would let every tool through.
-    is.check("The result of gatedTools()'s predicate", verdict, [(value) => !isThenable(value), 'a boolean, not a promise']);
+    is.check("The result of gatedTools()'s predicate", verdict, [
+      (value) => !isThenable(value),
+      'a boolean, not a promise',
+    ]);
     if (!verdict) hidden.get(context)?.push([tool, 'gated']);
     return Boolean(verdict);
   };
-  return { id: 'gated', list: (context) => then(inner.list(context), (tools) => tools.filter((tool) => passes(tool, context))) };
+  return {
+    id: 'gated',
+    list: (context) => then(inner.list(context), (tools) => tools.filter((tool) => passes(tool, context))),
+  };
 }
 
 /** These tools, while `skillId` is the skill that the model read last. */
@@ -72,7 +81,11 @@ interface Listing {
   readonly withheld: { readonly slot: HostSlot; readonly reason: WithheldReason }[];
 }
 
-export function listTools(provider: ToolProvider, context: ToolDispatchContext, slots: Slots): Listing | Promise<Listing> {
+export function listTools(
+  provider: ToolProvider,
+  context: ToolDispatchContext,
+  slots: Slots,
+): Listing | Promise<Listing> {
   const withheld: [Tool, WithheldReason][] = [];
   hidden.set(context, withheld);
   return then(provider.list(context), (tools) => {

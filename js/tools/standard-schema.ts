@@ -14,10 +14,13 @@ export function isStandardSchema(value: unknown): value is StandardSchemaV1 {
 export function jsonSchemaOf(toolName: string, schema: StandardSchemaV1): Record<string, unknown> {
   const { jsonSchema, vendor } = schema['~standard'] as StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>;
   const advice = 'Pass `jsonSchema` beside `inputSchema`, so that the model can be told of the arguments.';
-  if (!jsonSchema) throw invalidArgument(`The ${vendor} schema of the tool '${toolName}' cannot give JSON Schema. ${advice}`);
+  if (!jsonSchema)
+    throw invalidArgument(`The ${vendor} schema of the tool '${toolName}' cannot give JSON Schema. ${advice}`);
   try {
     // Some vendors refuse `$schema`.
-    return Object.fromEntries(Object.entries(jsonSchema.input({ target: 'draft-07' })).filter(([key]) => key !== '$schema'));
+    return Object.fromEntries(
+      Object.entries(jsonSchema.input({ target: 'draft-07' })).filter(([key]) => key !== '$schema'),
+    );
   } catch (cause) {
     throw invalidArgument(`The schema of the tool '${toolName}' has no JSON Schema (${messageOf(cause)}). ${advice}`);
   }

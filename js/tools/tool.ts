@@ -51,16 +51,33 @@ const TRAIT_RULES = /* @__PURE__ */ ((): is.Rules<ToolTraits> => ({
 export function defineTool<Schema extends StandardSchemaV1, Result = unknown>(
   options: DefineToolOptions<StandardSchemaV1.InferOutput<Schema>, Result, Schema> & { readonly inputSchema: Schema },
 ): Tool<StandardSchemaV1.InferOutput<Schema>, Result>;
-export function defineTool<Args = Record<string, unknown>, Result = unknown>(options: DefineToolOptions<Args, Result>): Tool<Args, Result>;
+export function defineTool<Args = Record<string, unknown>, Result = unknown>(
+  options: DefineToolOptions<Args, Result>,
+): Tool<Args, Result>;
 export function defineTool(options: DefineToolOptions<never, unknown, object>): Tool {
-  const schemaRule: is.Rule = [(value) => is.isObject(value) || isStandardSchema(value), 'a JSON Schema or a Standard Schema'];
-  const rules = { ...TRAIT_RULES, name: is.text, description: is.string, inputSchema: schemaRule, jsonSchema: is.object, execute: is.func };
+  const schemaRule: is.Rule = [
+    (value) => is.isObject(value) || isStandardSchema(value),
+    'a JSON Schema or a Standard Schema',
+  ];
+  const rules = {
+    ...TRAIT_RULES,
+    name: is.text,
+    description: is.string,
+    inputSchema: schemaRule,
+    jsonSchema: is.object,
+    execute: is.func,
+  };
   is.checkOptions('defineTool()', options, rules, 'name', 'description', 'execute');
   const { name, description, inputSchema = { type: 'object', properties: {} }, jsonSchema, ...rest } = options;
   const tool: Tool = isStandardSchema(inputSchema)
-    ? { ...rest, schema: { name, description, inputSchema: jsonSchema ?? jsonSchemaOf(name, inputSchema) }, validator: inputSchema }
+    ? {
+        ...rest,
+        schema: { name, description, inputSchema: jsonSchema ?? jsonSchemaOf(name, inputSchema) },
+        validator: inputSchema,
+      }
     : { ...rest, schema: { name, description, inputSchema: inputSchema as LLMToolSchema['inputSchema'] } };
-  if (jsonSchema && !tool.validator) throw is.unsupported('A tool without a Standard Schema', 'jsonSchema', 'Pass it as `inputSchema`.');
+  if (jsonSchema && !tool.validator)
+    throw is.unsupported('A tool without a Standard Schema', 'jsonSchema', 'Pass it as `inputSchema`.');
   checkTool(tool);
   return tool;
 }
@@ -68,23 +85,45 @@ export function defineTool(options: DefineToolOptions<never, unknown, object>): 
 /** Throws unless every major vendor accepts the name: 1 to 64 letters, digits, `_` or `-`. */
 export function assertValidToolName(name: unknown): asserts name is string {
   const isValid = (value: unknown): boolean => typeof value === 'string' && /^[\w-]{1,64}$/.test(value);
-  is.check(`The tool name${typeof name === 'string' ? ` '${name}'` : ''}`, name, [isValid, '1 to 64 letters, digits, _ or -']);
+  is.check(`The tool name${typeof name === 'string' ? ` '${name}'` : ''}`, name, [
+    isValid,
+    '1 to 64 letters, digits, _ or -',
+  ]);
 }
 
 export function checkTool(tool: Tool): void {
   is.checkFields('A tool', tool, { schema: is.object }, 'schema');
-  is.checkFields("A tool's schema", tool.schema, { name: is.text, description: is.string, inputSchema: is.object }, 'name');
+  is.checkFields(
+    "A tool's schema",
+    tool.schema,
+    { name: is.text, description: is.string, inputSchema: is.object },
+    'name',
+  );
   const where = `The tool '${tool.schema.name}'`;
-  is.checkFields(where, tool, { ...TRAIT_RULES, execute: is.func, validator: [isStandardSchema, 'a Standard Schema'] }, 'execute');
+  is.checkFields(
+    where,
+    tool,
+    { ...TRAIT_RULES, execute: is.func, validator: [isStandardSchema, 'a Standard Schema'] },
+    'execute',
+  );
   if (isStandardSchema(tool.schema.inputSchema) && 'parse' in tool.schema.inputSchema) {
-    throw is.unsupported(where, 'schema.inputSchema', 'It must be JSON Schema there; pass a Standard Schema to defineTool().');
+    throw is.unsupported(
+      where,
+      'schema.inputSchema',
+      'It must be JSON Schema there; pass a Standard Schema to defineTool().',
+    );
   }
   // Running without these would skip a safeguard that the author relies on.
   for (const safeguard of ['checkIn', 'needs']) {
     if ((tool as unknown as Record<string, unknown>)[safeguard] !== undefined) throw is.unsupported(where, safeguard);
   }
   if (tool.resultCeiling) {
-    is.checkOptions(`${where}'s resultCeiling`, tool.resultCeiling, { maxChars: is.positiveInteger, narrowBy: is.listOf(is.text) }, 'maxChars');
+    is.checkOptions(
+      `${where}'s resultCeiling`,
+      tool.resultCeiling,
+      { maxChars: is.positiveInteger, narrowBy: is.listOf(is.text) },
+      'maxChars',
+    );
   }
 }
 

@@ -14,7 +14,9 @@ export async function init(source: string | URL | BufferSource | WebAssembly.Mod
     const module = source instanceof WebAssembly.Module ? source : await WebAssembly.compile(await bytesOf(source));
     provideBuild(() => ({ glue, module }));
   } catch (cause) {
-    throw new AgentFootprintError('ERR_NOT_INITIALIZED', `init() could not load core.wasm: ${String(cause)}`, { cause });
+    throw new AgentFootprintError('ERR_NOT_INITIALIZED', `init() could not load core.wasm: ${String(cause)}`, {
+      cause,
+    });
   }
 }
 

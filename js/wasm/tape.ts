@@ -1,6 +1,25 @@
 // Reads the tape on which the core sends values. `src/bindings/tape.rs` writes it.
 
-const enum Op { Undefined, Null, False, True, Whole, Float, Text, Literal, Array, Object, Remember, Recall, List, Item, Json, Kept, Frozen, Each }
+const enum Op {
+  Undefined,
+  Null,
+  False,
+  True,
+  Whole,
+  Float,
+  Text,
+  Literal,
+  Array,
+  Object,
+  Remember,
+  Recall,
+  List,
+  Item,
+  Json,
+  Kept,
+  Frozen,
+  Each,
+}
 
 /** Below this many bytes, a loop is faster than a call to `TextDecoder`. */
 const SHORT_TEXT = 13;
@@ -134,7 +153,8 @@ export class TapeReader {
     for (let key = this.next(); key !== undefined; key = this.next()) {
       const value = this.next();
       // Assigning to `__proto__` would set the prototype instead.
-      if (key === '__proto__') Object.defineProperty(object, key, { value, writable: true, enumerable: true, configurable: true });
+      if (key === '__proto__')
+        Object.defineProperty(object, key, { value, writable: true, enumerable: true, configurable: true });
       else object[key as string] = value;
     }
     return object;

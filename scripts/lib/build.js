@@ -9,7 +9,10 @@ import { root, run } from './shell.js';
 /** The same source is built three ways. Inlining makes wasm faster, and also larger once compressed. */
 const BUILDS = {
   embedded: { profile: ['--release'], optimize: ['-O3'] },
-  slim: { profile: ['--profile', 'small'], optimize: ['-Oz', '--skip-pass=inlining-optimizing', '--skip-pass=reorder-functions'] },
+  slim: {
+    profile: ['--profile', 'small'],
+    optimize: ['-Oz', '--skip-pass=inlining-optimizing', '--skip-pass=reorder-functions'],
+  },
   trap: { profile: ['--dev'], features: ['--features', 'test-trap'] },
 };
 
@@ -22,11 +25,15 @@ export async function buildPackage({ profiling = false } = {}) {
   const staging = join(root, 'target/package');
   rmSync(staging, { recursive: true, force: true });
   run('tsc', ['--outDir', join(staging, 'types')]);
-  await bundle(readdirSync(join(root, 'js/entries')).map((entry) => `js/entries/${entry}`), staging);
+  await bundle(
+    readdirSync(join(root, 'js/entries')).map((entry) => `js/entries/${entry}`),
+    staging,
+  );
   cpSync(join(root, 'js/generated/wasm/slim/core_bg.wasm'), join(staging, 'core.wasm'));
 
   const pkg = join(root, 'pkg');
-  for (const name of readdirSync(pkg).filter((name) => name !== 'README.md')) rmSync(join(pkg, name), { recursive: true });
+  for (const name of readdirSync(pkg).filter((name) => name !== 'README.md'))
+    rmSync(join(pkg, name), { recursive: true });
   cpSync(staging, pkg, { recursive: true });
 }
 
@@ -44,10 +51,22 @@ async function buildWasm(name, profiling = false) {
   if (existsSync(stampFile) && readFileSync(stampFile, 'utf8') === stamp) return;
 
   mkdirSync(out, { recursive: true });
-  const options = ['--target', 'web', '--mode', 'no-install', '--no-pack', '--no-opt', '--out-dir', out, '--out-name', 'core'];
+  const options = [
+    '--target',
+    'web',
+    '--mode',
+    'no-install',
+    '--no-pack',
+    '--no-opt',
+    '--out-dir',
+    out,
+    '--out-name',
+    'core',
+  ];
   run('wasm-pack', ['--quiet', 'build', ...profile, ...options, '--', '--locked', ...features]);
   const wasm = join(out, 'core_bg.wasm');
-  if (optimize) run('wasm-opt', [...optimize, profiling ? '--debuginfo' : '--strip-debug', '--strip-producers', wasm, '-o', wasm]);
+  if (optimize)
+    run('wasm-opt', [...optimize, profiling ? '--debuginfo' : '--strip-debug', '--strip-producers', wasm, '-o', wasm]);
 
   const write = (file, text) => writeFileSync(join(out, file), text);
   write('base64.js', `export const WASM_BASE64 = '${readFileSync(wasm, 'base64')}';\n`);
@@ -69,5 +88,14 @@ function hashOf(paths) {
 
 async function bundle(entryPoints, outdir) {
   const { build } = await import('esbuild');
-  await build({ absWorkingDir: root, entryPoints, outdir, bundle: true, splitting: true, format: 'esm', target: 'es2022', logLevel: 'warning' });
+  await build({
+    absWorkingDir: root,
+    entryPoints,
+    outdir,
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    target: 'es2022',
+    logLevel: 'warning',
+  });
 }

@@ -20,7 +20,9 @@ export function installPackages(folder = root) {
 
 function canTargetWasm() {
   const minor = Number(output('rustc', ['--version'])?.split('.')[1]);
-  return minor >= OLDEST_RUST_MINOR && existsSync(output('rustc', ['--print', 'target-libdir', '--target', TARGET]) ?? '');
+  return (
+    minor >= OLDEST_RUST_MINOR && existsSync(output('rustc', ['--print', 'target-libdir', '--target', TARGET]) ?? '')
+  );
 }
 
 /** Puts Rust with the wasm target, wasm-pack and the matching wasm-bindgen on the PATH. */
@@ -36,14 +38,17 @@ export function installToolchain() {
     }
   }
   if (!canTargetWasm()) {
-    throw new Error(`Building needs Rust 1.${OLDEST_RUST_MINOR} or later with the ${TARGET} target. Install rustup (https://rustup.rs) or micromamba.`);
+    throw new Error(
+      `Building needs Rust 1.${OLDEST_RUST_MINOR} or later with the ${TARGET} target. Install rustup (https://rustup.rs) or micromamba.`,
+    );
   }
 
   const bindgen = /^wasm-bindgen = "=(.+)"/m.exec(readFileSync(join(root, 'Cargo.toml'), 'utf8'))[1];
   const tools = join(cache, `wasm-bindgen-${bindgen}`);
   prependPath(join(tools, 'bin'));
   const install = (...crate) => run('cargo', ['install', ...crate, '--locked', '--root', tools]);
-  if (output('wasm-bindgen', ['--version']) !== `wasm-bindgen ${bindgen}`) install('wasm-bindgen-cli', '--version', bindgen);
+  if (output('wasm-bindgen', ['--version']) !== `wasm-bindgen ${bindgen}`)
+    install('wasm-bindgen-cli', '--version', bindgen);
   if (!which('wasm-pack')) install('wasm-pack');
 }
 
@@ -60,6 +65,7 @@ export function installBrowser() {
     run('apt-get', ['update', '-qq'], { env });
     run('apt-get', ['install', '-y', '-qq', 'chromium', 'chromium-driver'], { env });
   }
-  if (isMissing()) throw new Error('The tests need Chromium and chromedriver on the PATH, or in CHROME_BIN and CHROMEDRIVER.');
+  if (isMissing())
+    throw new Error('The tests need Chromium and chromedriver on the PATH, or in CHROME_BIN and CHROMEDRIVER.');
   return findBrowser();
 }

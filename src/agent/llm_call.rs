@@ -29,7 +29,8 @@ impl LlmCallDefinition {
         };
         let nodes = vec![
             Node::stage("client", "Client", "LLMCall: one model call", Action::immediate(&model, ask_or_answer)),
-            Node::fixed("sf-llm-call", "LLM", "", Kind::Subflow(Rc::new(Chart { nodes }), Some(isolation))).then_back_to("client".into()),
+            Node::fixed("sf-llm-call", "LLM", "", Kind::Subflow(Rc::new(Chart { nodes }), Some(isolation)))
+                .then_back_to("client".into()),
         ];
         let (chart, secrets) = (Rc::new(Chart { nodes }), model.provider.secrets());
         Ok(Runner { kind: "LLMCall", id: self.id, chart, configuration: Value::Absent, secrets })

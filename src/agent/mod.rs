@@ -10,6 +10,9 @@ mod thinking;
 mod tools;
 mod turn;
 
-pub use definition::{AgentDefinition, ArgumentValidation, LlmCallDefinition, ModelDefinition, RunContext, RunnerDefinition, ThinkingDefinition};
+pub use definition::{
+    AgentDefinition, ArgumentValidation, LlmCallDefinition, ModelDefinition, RunContext, RunnerDefinition,
+    ThinkingDefinition,
+};
 pub use model_call::ModelCaller;
 pub use runner::{Run, Runner};

@@ -42,7 +42,9 @@ impl ModelCaller {
         let model = scope.read(MODEL).non_empty().unwrap_or_else(|| self.model.clone());
         let reply = self.call(scope, iteration, &prompt, Request { model, ..context }, streams).await?;
         let blocks = match reply.raw_thinking.is_some() {
-            true => Box::pin(thinking::normalize(self.thinking, self.provider.name(), scope, iteration, &reply)).await?,
+            true => {
+                Box::pin(thinking::normalize(self.thinking, self.provider.name(), scope, iteration, &reply)).await?
+            }
             false => Value::Absent,
         };
         scope.write(TOTAL_INPUT_TOKENS, scope.read(TOTAL_INPUT_TOKENS) + reply.usage.input);
@@ -54,17 +56,26 @@ impl ModelCaller {
     }
 
     /// `context` is the request that `prompt` describes piece by piece.
-    pub async fn call(&self, scope: &RunScope, iteration: u32, prompt: &Prompt, context: Request, streams: bool) -> Result<Reply> {
+    pub async fn call(
+        &self,
+        scope: &RunScope,
+        iteration: u32,
+        prompt: &Prompt,
+        context: Request,
+        streams: bool,
+    ) -> Result<Reply> {
         let Self { temperature, max_tokens, thinking_budget, .. } = *self;
         let request = Request { temperature, max_tokens, thinking_budget, ..context };
         scope.emit(|| self.start_event(iteration, &request));
 
         let env = scope.env();
         let started_ms = env.now();
-        let stream = Stream { scope, iteration, text: Channel::default(), thinking: Channel::default(), bytes: Cell::new(0) };
+        let stream =
+            Stream { scope, iteration, text: Channel::default(), thinking: Channel::default(), bytes: Cell::new(0) };
         let on_delta: OnDelta<'_> = &|delta| stream.take(delta);
         let call = Call { env, origin: Origin::Stage(scope.stage().clone()), on_delta: streams.then_some(on_delta) };
-        let effect = Effect { kind: "model", iteration, position: 0, request: prompt.to_request(self.settings(&request)) };
+        let effect =
+            Effect { kind: "model", iteration, position: 0, request: prompt.to_request(self.settings(&request)) };
         let reply = scope.effect(effect, self.provider.call(&request, &call)).await?;
         stream.complete();
 
@@ -135,7 +146,9 @@ impl Stream<'_> {
             let content = || channel.transcript.get_or_init(Rc::default).append(text).into();
             match delta {
                 Delta::Text(_) => self.scope.emit(|| StreamToken { iteration, token_index, content: content() }),
-                Delta::Thinking(_) => self.scope.emit(|| StreamThinkingDelta { iteration, token_index, content: content() }),
+                Delta::Thinking(_) => {
+                    self.scope.emit(|| StreamThinkingDelta { iteration, token_index, content: content() })
+                }
             }
         }
         // A listener may have aborted the run, and the tokens that follow may be at hand already.

@@ -64,13 +64,19 @@ fn chart(agent: &Rc<Agent>, mode: ReactMode) -> Chart<Env> {
     let wrap_up = Action::immediate(agent, turn::wrap_up);
     let finish = Node::stage("prepare-final", "Answer", "Ends the turn", Action::immediate(agent, turn::finish));
     let branches = vec![
-        Node::stage("tool-calls", "ToolCalls", "Runs the tools that the model asked for", run_tools).then_back_to(again.clone()),
+        Node::stage("tool-calls", "ToolCalls", "Runs the tools that the model asked for", run_tools)
+            .then_back_to(again.clone()),
         Node::stage("wrap-up", "WrapUp", "Asks for a closing answer", wrap_up).then_back_to(again),
         Node::inline("final", "Final", vec![finish]),
     ];
     let route = Kind::Decider(Action::immediate(agent, turn::route), branches);
 
-    let mut nodes = vec![Node::stage("seed", "Initialize", "Agent: reasons and acts in a loop", Action::awaited(agent, turn::seed))];
+    let mut nodes = vec![Node::stage(
+        "seed",
+        "Initialize",
+        "Agent: reasons and acts in a loop",
+        Action::awaited(agent, turn::seed),
+    )];
     nodes.extend(iteration);
     nodes.push(Node::fixed("sf-route", "Route", "Chooses between tools and the answer", route));
     Chart { nodes }

@@ -33,7 +33,10 @@ impl Run {
     /// Why the outermost agent stopped while its model still wanted tools, if it did.
     pub fn stopped_early(&self) -> Value {
         let commits = self.trace.commits();
-        let of_outermost = commits.iter().rev().filter(|commit| commit.stage.mount.as_ref().is_none_or(|mount| mount.is_inline && mount.mount.is_none()));
+        let of_outermost = commits
+            .iter()
+            .rev()
+            .filter(|commit| commit.stage.mount.as_ref().is_none_or(|mount| mount.is_inline && mount.mount.is_none()));
         let write = of_outermost.flat_map(|commit| &commit.writes).find(|write| write.key == STOPPED_EARLY.name);
         write.map(|write| write.value.clone()).unwrap_or_default()
     }
@@ -44,13 +47,29 @@ impl Runner {
         let RunContext { trace_id, correlation_id, session_id, identity } = context;
         let MemoryIdentity { principal, tenant, .. } = identity.clone().unwrap_or_default();
         let composition_path = vec![Name([self.kind, ":", &self.id].concat().into())].into();
-        let info = RunInfo { id, started_ms, composition_path, trace_id, correlation_id, session_id, principal, tenant, ..RunInfo::default() };
+        let info = RunInfo {
+            id,
+            started_ms,
+            composition_path,
+            trace_id,
+            correlation_id,
+            session_id,
+            principal,
+            tenant,
+            ..RunInfo::default()
+        };
         let (info, input) = (Rc::new(info), object! { "message": message });
         self.secrets.iter().for_each(|secret| info.keep_secret(secret));
         Run { info, input, identity, trace: Rc::default(), journal: Rc::default() }
     }
 
-    pub async fn execute(&self, run: &Run, env: Env, cancel: Rc<Cancel>, observers: Vec<Rc<dyn Observer>>) -> Result<Value> {
+    pub async fn execute(
+        &self,
+        run: &Run,
+        env: Env,
+        cancel: Rc<Cancel>,
+        observers: Vec<Rc<dyn Observer>>,
+    ) -> Result<Value> {
         let mut execution = Execution::new(env, run.trace.clone(), run.journal.clone(), cancel);
         execution.observers = observers;
         let execution = Rc::new(execution);

@@ -6,7 +6,13 @@ use crate::adapters::{HostOp, Report, RunScope};
 use crate::engine::{Effect, HostSlot, Result, Text, Value, utf16_len};
 use crate::events::payloads::{AgentThinkingParseFailed, StreamThinkingEnd};
 
-pub async fn normalize(how: ThinkingDefinition, provider: &Text, scope: &RunScope, iteration: u32, reply: &Reply) -> Result<Value> {
+pub async fn normalize(
+    how: ThinkingDefinition,
+    provider: &Text,
+    scope: &RunScope,
+    iteration: u32,
+    reply: &Reply,
+) -> Result<Value> {
     let blocks = match how {
         ThinkingDefinition::Off => Vec::new(),
         ThinkingDefinition::BuiltIn => thinking_blocks(&reply.raw_thinking),

@@ -58,7 +58,11 @@ async fn apply_configuration(agent: &Agent, configure: HostSlot, scope: &RunScop
             ("instructions", Value::Text(_)) => scope.write(INSTRUCTIONS, value.clone()),
             _ => {
                 let expected = "It can give `model` and `instructions`, as strings";
-                return Err(error!("ERR_CALLBACK", "The configure function gave '{key}' as {}. {expected}.", value.type_name()));
+                return Err(error!(
+                    "ERR_CALLBACK",
+                    "The configure function gave '{key}' as {}. {expected}.",
+                    value.type_name()
+                ));
             }
         }
     }

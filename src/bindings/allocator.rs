@@ -50,7 +50,9 @@ impl Allocator {
         let class = layout.size().wrapping_sub(1) / GRAIN;
         match self.stacks.get(class) {
             // SAFETY: 8 is a power of two, and the size is at most `CLASSES * GRAIN`.
-            Some(stack) if layout.align() <= 8 => (Some(stack), unsafe { Layout::from_size_align_unchecked((class + 1) * GRAIN, 8) }),
+            Some(stack) if layout.align() <= 8 => {
+                (Some(stack), unsafe { Layout::from_size_align_unchecked((class + 1) * GRAIN, 8) })
+            }
             _ => (None, layout),
         }
     }

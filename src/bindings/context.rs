@@ -46,7 +46,8 @@ pub fn read_skill_schema(described: &str) -> Result<JsValue, JsValue> {
 
 #[wasm_bindgen(js_name = readSkill)]
 pub fn read_skill(described: &str, id: &str) -> Result<String, JsValue> {
-    let told = skills::read(&injections(described)?, id).map_err(|complaint| error!("ERR_INVALID_ARGUMENT", "{complaint}"))?;
+    let told =
+        skills::read(&injections(described)?, id).map_err(|complaint| error!("ERR_INVALID_ARGUMENT", "{complaint}"))?;
     Ok(told.to_string())
 }
 

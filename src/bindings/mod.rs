@@ -47,11 +47,13 @@ fn now() -> f64 {
 
 /// Reads a definition that `js/` has already checked.
 fn definition<T: FromValue>(json: &str) -> Result<T> {
-    T::from_value(&parse(json)?).ok_or_else(|| error!("ERR_INVALID_ARGUMENT", "The definition was changed after it was checked."))
+    T::from_value(&parse(json)?)
+        .ok_or_else(|| error!("ERR_INVALID_ARGUMENT", "The definition was changed after it was checked."))
 }
 
 fn parse(json: &str) -> Result<Value> {
-    Value::parse(json.as_bytes()).map_err(|cause| error!("ERR_LIMIT", "A value is nested more than 128 levels deep ({cause})."))
+    Value::parse(json.as_bytes())
+        .map_err(|cause| error!("ERR_LIMIT", "A value is nested more than 128 levels deep ({cause})."))
 }
 
 impl From<Value> for JsValue {

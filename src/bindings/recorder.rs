@@ -58,7 +58,8 @@ impl RecorderCore {
     pub fn emitted(&self, name: &str, payload: &str) -> Result<(), JsValue> {
         let at_ms = now();
         let composition_path = Value::Array(Rc::new([]));
-        let run = Rc::new(RunInfo { id: "consumer-scope".into(), started_ms: at_ms, composition_path, ..RunInfo::default() });
+        let run =
+            Rc::new(RunInfo { id: "consumer-scope".into(), started_ms: at_ms, composition_path, ..RunInfo::default() });
         let when = When { run, origin: Origin::Outside("consumer-emit#0"), at_ms };
         self.0.take_emitted(&Event { name: EventName::parse(name), payload: parse(payload)?, when });
         Ok(())
@@ -103,11 +104,15 @@ fn with_patterns(find: Option<Function>, export: Export<'_>) -> engine::Result<V
 
 /// Pairs of UTF-16 offsets as byte ranges, widened to whole characters.
 fn byte_ranges(text: &str, offsets: &[u32]) -> Vec<Range<usize>> {
-    let units = text.char_indices().flat_map(|(at, char)| std::iter::repeat_n(at..at + char.len_utf8(), char.len_utf16()));
+    let units =
+        text.char_indices().flat_map(|(at, char)| std::iter::repeat_n(at..at + char.len_utf8(), char.len_utf16()));
     let units: Vec<Range<usize>> = if text.is_ascii() { Vec::new() } else { units.collect() };
     let bytes_of = |unit: usize| units.get(unit).cloned().unwrap_or(unit..unit + 1);
     let (pairs, _) = offsets.as_chunks();
-    pairs.iter().map(|[start, end]| bytes_of(*start as usize).start..bytes_of(end.saturating_sub(1) as usize).end).collect()
+    pairs
+        .iter()
+        .map(|[start, end]| bytes_of(*start as usize).start..bytes_of(end.saturating_sub(1) as usize).end)
+        .collect()
 }
 
 #[wasm_bindgen(js_name = unpack)]

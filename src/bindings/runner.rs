@@ -44,7 +44,15 @@ impl RunnerCore {
     }
 
     /// Makes the task `id` a run. With `is_followed` it becomes this runner's last run.
-    pub fn begin(&self, id: u32, host: TaskHost, run_id: &str, message: &str, context: &str, is_followed: bool) -> Result<(), JsValue> {
+    pub fn begin(
+        &self,
+        id: u32,
+        host: TaskHost,
+        run_id: &str,
+        message: &str,
+        context: &str,
+        is_followed: bool,
+    ) -> Result<(), JsValue> {
         let context = if context.is_empty() { RunContext::default() } else { definition(context)? };
         let run = self.runner.new_run(Text::copy(run_id), now(), Text::copy(message), context);
         let log = RunLog::new(run, now);
@@ -76,7 +84,12 @@ impl RunnerCore {
     }
 }
 
-async fn execute(runner: Rc<Runner>, task: Rc<Task>, attachments: Rc<Attachments>, is_handle: bool) -> crate::engine::Result<Value> {
+async fn execute(
+    runner: Rc<Runner>,
+    task: Rc<Task>,
+    attachments: Rc<Attachments>,
+    is_handle: bool,
+) -> crate::engine::Result<Value> {
     let log = &attachments.log;
     let (mut sinks, mut observers): (Vec<Rc<dyn Sink>>, Vec<Rc<dyn Observer>>) = Default::default();
     let recorders = attachments.recorders.take();
@@ -133,6 +146,8 @@ pub fn hook(task: u32, hooks: &str) -> Result<(), JsValue> {
 #[wasm_bindgen(js_name = setRows)]
 pub fn set_rows(task: u32, rows: Vec<String>) {
     // One that is nested too deeply to parse is kept as its text.
-    let read = |row: &String| parse(row).unwrap_or_else(|_| object! { "id": "unparsed", "name": "Unparsed", "data": Text::copy(row) });
+    let read = |row: &String| {
+        parse(row).unwrap_or_else(|_| object! { "id": "unparsed", "name": "Unparsed", "data": Text::copy(row) })
+    };
     attachments_of(task).inspect(|attachments| attachments.log.set_hosted_rows(Value::array(rows.iter().map(read))));
 }

@@ -97,8 +97,12 @@ impl Tape {
             Value::Absent => self.op(Op::Undefined),
             Value::Null => self.op(Op::Null),
             Value::Bool(flag) => self.op(if *flag { Op::True } else { Op::False }),
-            Value::Number(number) if f64::from(*number as u32) == *number => self.op_with(Op::Whole, *number as usize, 0),
-            Value::Number(number) => self.op_with(Op::Float, number.to_bits() as usize, (number.to_bits() >> 32) as usize),
+            Value::Number(number) if f64::from(*number as u32) == *number => {
+                self.op_with(Op::Whole, *number as usize, 0)
+            }
+            Value::Number(number) => {
+                self.op_with(Op::Float, number.to_bits() as usize, (number.to_bits() >> 32) as usize)
+            }
             Value::Text(text) | Value::Name(text) => self.text(text),
             Value::Array(items) => {
                 self.op_with(Op::Array, items.len(), 0);

@@ -12,8 +12,8 @@ use rustc_hash::FxHashMap;
 use wasm_bindgen::prelude::*;
 
 use super::host::{Bridge, JsHost, Settlement, TaskHost};
-use super::{fault, now};
 use super::runner::Attachments;
+use super::{fault, now};
 use crate::adapters::{Env, MemoryIdentity};
 use crate::engine::{Cancel, Error, HostSlot, Pending, Text, Value};
 use crate::events::{Emitter, RunInfo, Sink};

@@ -25,7 +25,8 @@ pub async fn evaluate_triggers(plan: Rc<Plan>, scope: RunScope) -> Result<Flow> 
             verdicts: ask_rules(&scope, "rules", plan.rules.clone()).await?,
         };
         evaluation = evaluate(&plan.injections, &situation, &*scope.env().host);
-        let with = |wanted: bool| plan.injections.iter().zip(&evaluation.is_active).filter(move |(_, is)| **is == wanted);
+        let with =
+            |wanted: bool| plan.injections.iter().zip(&evaluation.is_active).filter(move |(_, is)| **is == wanted);
         let before = scope.read(ACTIVE);
         active = before.replaced_by(with(true).map(|(injection, _)| injection.clone()).collect(), Rc::ptr_eq);
         scope.write(ACTIVE, active.clone());
@@ -102,7 +103,9 @@ fn report_skills(scope: &RunScope, before: &Injections, now: &Injections) {
         scope.emit(|| SkillActivated {
             skill_id: skill.id().to_name(),
             reason: if skill.is_readable() { "read_skill_result" } else { "autoActivate" },
-            injected_tools: Some(skill.tools.iter().filter_map(|piece| Some(piece.as_tool()?.name().to_name())).collect()),
+            injected_tools: Some(
+                skill.tools.iter().filter_map(|piece| Some(piece.as_tool()?.name().to_name())).collect(),
+            ),
             injected_system_prompt_chars: Some(skill.prompt.as_ref().map_or(0, |piece| piece.chars())),
         });
     }

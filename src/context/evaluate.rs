@@ -49,7 +49,11 @@ pub fn evaluate(injections: &[Rc<Injection>], situation: &Situation, host: &dyn 
     for injection in injections {
         let definition = &injection.definition;
         let mut skip = |reason, error: Option<&Value>| {
-            evaluation.skipped.push(SkippedInjection { id: definition.id.to_name(), reason, error: error.map(Value::text) });
+            evaluation.skipped.push(SkippedInjection {
+                id: definition.id.to_name(),
+                reason,
+                error: error.map(Value::text),
+            });
             false
         };
         let is_triggered = match &definition.trigger {
@@ -65,7 +69,8 @@ pub fn evaluate(injections: &[Rc<Injection>], situation: &Situation, host: &dyn 
             Trigger::LlmActivated => situation.activated_ids.iter().any(|id| id == definition.id),
             Trigger::Unknown => skip("unknown-trigger-kind", None),
         };
-        let lacks_fact = || definition.templated && !situation.knows_budget && template::needs_budget(&definition.system_prompt);
+        let lacks_fact =
+            || definition.templated && !situation.knows_budget && template::needs_budget(&definition.system_prompt);
         let is_active = is_triggered && (!lacks_fact() || skip("unknown-fact", None));
         evaluation.is_active.push(is_active);
     }

@@ -29,8 +29,14 @@ pub struct Piece {
 pub enum Body {
     Prompt,
     /// `position` is absent for a message that has not entered the conversation.
-    Message { message: Rc<Message>, position: Option<usize> },
-    Tool { tool: Rc<Tool>, is_from_provider: bool },
+    Message {
+        message: Rc<Message>,
+        position: Option<usize>,
+    },
+    Tool {
+        tool: Rc<Tool>,
+        is_from_provider: bool,
+    },
 }
 
 impl Piece {
@@ -52,9 +58,11 @@ impl Piece {
             (None, Role::User) => (ContextSource::User, None, "a user message".into()),
             (None, Role::Assistant) => (ContextSource::Assistant, None, "an earlier reply".into()),
             (None, Role::System) => (ContextSource::Base, None, "a system message".into()),
-            (None, Role::Tool) => {
-                (ContextSource::ToolResult, message.answers.as_ref().map(|call| call.id.clone()), "a tool result".into())
-            }
+            (None, Role::Tool) => (
+                ContextSource::ToolResult,
+                message.answers.as_ref().map(|call| call.id.clone()),
+                "a tool result".into(),
+            ),
         };
         let text = message.content.clone();
         Rc::new(Self::new(source, source_id, text, reason, Body::Message { message, position: Some(position) }))
@@ -63,7 +71,13 @@ impl Piece {
     pub fn tool(tool: Rc<Tool>, is_from_provider: bool) -> Self {
         let reason = if is_from_provider { "listed by the tool provider" } else { "registered on the agent" };
         let (name, text) = (tool.name().clone(), format!("{}: {}", tool.name(), tool.definition.description));
-        Self::new(ContextSource::Registry, Some(name), text.into(), reason.into(), Body::Tool { tool, is_from_provider })
+        Self::new(
+            ContextSource::Registry,
+            Some(name),
+            text.into(),
+            reason.into(),
+            Body::Tool { tool, is_from_provider },
+        )
     }
 
     /// The same content with another reason, as when it is left out.
@@ -94,7 +108,8 @@ impl Piece {
     pub fn fingerprint(&self) -> u64 {
         *self.fingerprint.get_or_init(|| {
             let (label, _) = self.hashed();
-            Value::from(vec![label.into(), (&self.text).into(), self.source_id.clone().into(), self.reason.clone()]).fingerprint()
+            Value::from(vec![label.into(), (&self.text).into(), self.source_id.clone().into(), self.reason.clone()])
+                .fingerprint()
         })
     }
 

@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
 use super::skills::{self, READ_SKILL};
 use super::{CachePolicy, Injection, InjectionDefinition, Piece, Pieces, Situation};
 use super::{activation, check_template, delivery, slots};
 use crate::adapters::model::{Model, Tools};
 use crate::adapters::{Env, Tool, ToolDefinition};
 use crate::engine::{Action, HostSlot, Kind, List, Node, Result, Text, Value};
+use rustc_hash::FxHashMap;
 
 definitions! {
     #[derive(Default)]
@@ -70,7 +70,8 @@ impl Plan {
         check_names(&own, &injections, !skills.is_empty())?;
         own.extend((!skills.is_empty()).then(|| skills::read_skill_tool(&skills)));
 
-        let ungated = injections.iter().filter(|injection| !injection.gates_tools()).flat_map(|skill| skill.tools.clone());
+        let ungated =
+            injections.iter().filter(|injection| !injection.gates_tools()).flat_map(|skill| skill.tools.clone());
         let mut fixed_by_name = FxHashMap::default();
         let fixed_pieces: Pieces = (own.into_iter().map(|tool| Rc::new(Piece::tool(tool, false))).chain(ungated))
             .filter(|piece| {
@@ -149,19 +150,30 @@ fn check_names(own: &[Rc<Tool>], injections: &[Rc<Injection>], has_read_skill: b
     let clash = |message: String| Err(error!("ERR_INVALID_ARGUMENT", "{message} Rename one of them."));
     let mut owners: FxHashMap<Text, (usize, Option<HostSlot>)> = FxHashMap::default();
     let skills: Vec<_> = injections.iter().filter(|injection| injection.is_skill()).collect();
-    let skill_tools = skills.iter().enumerate().flat_map(|(at, skill)| {
-        skill.tools.iter().filter_map(move |piece| Some((at, piece.as_tool()?)))
-    });
+    let skill_tools = skills
+        .iter()
+        .enumerate()
+        .flat_map(|(at, skill)| skill.tools.iter().filter_map(move |piece| Some((at, piece.as_tool()?))));
     for (owner, tool) in own.iter().map(|tool| (usize::MAX, tool)).chain(skill_tools) {
         let (name, slot) = (tool.name(), tool.definition.slot);
-        let describe = |owner: usize| skills.get(owner).map_or("the agent".into(), |skill| format!("the skill '{}'", skill.id()));
+        let describe =
+            |owner: usize| skills.get(owner).map_or("the agent".into(), |skill| format!("the skill '{}'", skill.id()));
         if has_read_skill && *name == READ_SKILL {
-            return clash(format!("An agent with skills has its own '{READ_SKILL}' tool, and so does {}.", describe(owner)));
+            return clash(format!(
+                "An agent with skills has its own '{READ_SKILL}' tool, and so does {}.",
+                describe(owner)
+            ));
         }
         match owners.insert(name.clone(), (owner, slot)) {
-            Some((earlier, _)) if earlier == owner => return clash(format!("Two tools of {} are named '{name}'.", describe(owner))),
+            Some((earlier, _)) if earlier == owner => {
+                return clash(format!("Two tools of {} are named '{name}'.", describe(owner)));
+            }
             Some((earlier, same)) if earlier == usize::MAX || same != slot => {
-                return clash(format!("Both {} and {} have a tool named '{name}'.", describe(earlier), describe(owner)));
+                return clash(format!(
+                    "Both {} and {} have a tool named '{name}'.",
+                    describe(earlier),
+                    describe(owner)
+                ));
             }
             _ => {}
         }

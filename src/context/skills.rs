@@ -9,9 +9,14 @@ use crate::engine::{Text, Value};
 pub const READ_SKILL: &str = "read_skill";
 
 pub fn read_skill_tool(skills: &[Rc<Injection>]) -> Rc<Tool> {
-    let mut description = String::from("Read a skill before doing what it covers. It stays active from then on. Skills:");
+    let mut description =
+        String::from("Read a skill before doing what it covers. It stays active from then on. Skills:");
     for skill in skills {
-        description.push_str(&format!("\n- {}: {}", skill.id(), skill.definition.description.as_deref().unwrap_or_default()));
+        description.push_str(&format!(
+            "\n- {}: {}",
+            skill.id(),
+            skill.definition.description.as_deref().unwrap_or_default()
+        ));
     }
     let id = object! { "type": "string", "enum": Value::array(skills.iter().map(|skill| skill.id())) };
     let input_schema = object! { "type": "object", "properties": object! { "id": id }, "required": vec!["id"] };

@@ -9,7 +9,8 @@ fn parts(template: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
     let mut rest = Some(template);
     std::iter::from_fn(move || {
         let text = rest.take()?;
-        let Some((before, (name, after))) = text.split_once("{{").and_then(|(before, on)| Some((before, on.split_once("}}")?)))
+        let Some((before, (name, after))) =
+            text.split_once("{{").and_then(|(before, on)| Some((before, on.split_once("}}")?)))
         else {
             return Some((text, None));
         };

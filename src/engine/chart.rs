@@ -30,7 +30,11 @@ pub enum Kind<E> {
     Decider(Action<E>, Vec<Node<E>>),
     /// Runs its action and then every branch, at most `limit` at once. The node after it is the join.
     /// The first branch to fail cancels the others.
-    Fork { action: Option<Action<E>>, branches: Vec<Node<E>>, limit: usize },
+    Fork {
+        action: Option<Action<E>>,
+        branches: Vec<Node<E>>,
+        limit: usize,
+    },
     /// Runs another chart. Without isolation it works on its parent's state.
     Subflow(Rc<Chart<E>>, Option<Isolation<E>>),
 }

@@ -6,19 +6,43 @@ use super::{Commit, NodeInfo, Result, Stage, Text, Value};
 
 #[derive(Clone)]
 pub enum Notice {
-    RunStart { input: Value },
-    RunEnd { outcome: Result<Value> },
+    RunStart {
+        input: Value,
+    },
+    RunEnd {
+        outcome: Result<Value>,
+    },
     StageStart(Rc<Stage>),
-    Read { stage: Rc<Stage>, key: Text, value: Value },
+    Read {
+        stage: Rc<Stage>,
+        key: Text,
+        value: Value,
+    },
     /// A stage ended, well or not.
     Commit(Rc<Commit>),
     /// `input` is absent for a subflow that runs inline.
-    SubflowEntry { mount: Rc<Stage>, input: Value },
-    SubflowExit { mount: Rc<Stage>, output: Value },
-    Decision { stage: Rc<Stage>, chosen: Rc<NodeInfo> },
-    Fork { stage: Rc<Stage>, branches: Vec<Rc<NodeInfo>> },
+    SubflowEntry {
+        mount: Rc<Stage>,
+        input: Value,
+    },
+    SubflowExit {
+        mount: Rc<Stage>,
+        output: Value,
+    },
+    Decision {
+        stage: Rc<Stage>,
+        chosen: Rc<NodeInfo>,
+    },
+    Fork {
+        stage: Rc<Stage>,
+        branches: Vec<Rc<NodeInfo>>,
+    },
     /// A back edge was taken for the `pass`-th time.
-    Loop { stage: Rc<Stage>, target: Rc<NodeInfo>, pass: usize },
+    Loop {
+        stage: Rc<Stage>,
+        target: Rc<NodeInfo>,
+        pass: usize,
+    },
     /// A stage ended its chart.
     Finish(Rc<Stage>),
 }

@@ -8,8 +8,8 @@ use futures_util::stream::{FuturesUnordered, StreamExt};
 use super::scope::Place;
 use super::state::Frame;
 use super::{
-    Action, Cancel, Chart, Error, Flow, Isolation, Journal, Kind, Node, Notice, Observer, Pending, Result, Scope, Stage,
-    Text, Trace, Value,
+    Action, Cancel, Chart, Error, Flow, Isolation, Journal, Kind, Node, Notice, Observer, Pending, Result, Scope,
+    Stage, Text, Trace, Value,
 };
 
 /// One run of one chart.
@@ -75,7 +75,8 @@ async fn walk<E: 'static>(chart: &Chart<E>, place: &Place<E>) -> Result<Then> {
         match visit(node, place).await? {
             Then::Next => at += 1,
             Then::Back { from, target } => {
-                let Some((index, node)) = chart.nodes.iter().enumerate().find(|(_, node)| node.info.id == target) else {
+                let Some((index, node)) = chart.nodes.iter().enumerate().find(|(_, node)| node.info.id == target)
+                else {
                     return Ok(Then::Back { from, target });
                 };
                 place.execution.tell(|| {
@@ -204,9 +205,9 @@ async fn fan_out<E: 'static>(branches: &[Node<E>], limit: usize, place: &Place<E
     });
     let cancel = if limit > 1 { place.cancel.child() } else { place.cancel.clone() };
     let place = &Place { cancel, ..place.clone() };
-    let mut work = branches.iter().map(|branch| -> Pending<'_, ()> {
-        Box::pin(async move { visit(branch, place).await.map(drop) })
-    });
+    let mut work = branches
+        .iter()
+        .map(|branch| -> Pending<'_, ()> { Box::pin(async move { visit(branch, place).await.map(drop) }) });
     let cancel_siblings = |_: &Error| {
         if limit > 1 {
             place.cancel.trip(&error!("ERR_RUN_ABORTED", "A parallel branch failed."));

@@ -7,7 +7,8 @@ pub fn summarize_embeddings(value: &Value) -> Value {
     match value {
         Value::Array(items) => Value::array(items.iter().map(summarize_embeddings)),
         Value::Map(entries) => {
-            let summarize = |key: &str, field: &Value| summarize_field(key, field).unwrap_or_else(|| summarize_embeddings(field));
+            let summarize =
+                |key: &str, field: &Value| summarize_field(key, field).unwrap_or_else(|| summarize_embeddings(field));
             Value::map(entries.iter().map(|(key, field)| (key.clone(), summarize(key, field))).collect())
         }
         other => other.clone(),

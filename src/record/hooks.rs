@@ -105,7 +105,8 @@ impl Hooks {
         for write in &commit.writes {
             self.about(Hook::Write, stage, &|| object! { "key": &write.key, "value": &write.value });
         }
-        let mutations = || Value::array(commit.writes.iter().map(|write| object! { "key": &write.key, "value": &write.value }));
+        let mutations =
+            || Value::array(commit.writes.iter().map(|write| object! { "key": &write.key, "value": &write.value }));
         match &commit.error {
             Some(message) => self.about(Hook::Error, stage, &|| object! { "message": message }),
             None => self.about(Hook::StageEnd, stage, &Value::default),
@@ -153,7 +154,9 @@ impl Observer for Hooks {
                 }
                 self.about(Hook::StageStart, stage, &Value::default);
             }
-            Notice::Read { stage, key, value } => self.about(Hook::Read, stage, &|| object! { "key": key, "value": value }),
+            Notice::Read { stage, key, value } => {
+                self.about(Hook::Read, stage, &|| object! { "key": key, "value": value })
+            }
             Notice::Commit(commit) => self.committed(commit),
             Notice::SubflowEntry { mount, input } => self.about(Hook::SubflowEntry, mount, &|| subflow(mount, input)),
             Notice::SubflowExit { mount, output } => self.about(Hook::SubflowExit, mount, &|| subflow(mount, output)),

@@ -77,7 +77,10 @@ impl Observer for RunLog {
 impl Sink for RunLog {
     fn wants(&self, kind: EventType) -> bool {
         use EventType::*;
-        matches!(kind, CompositionEnter | CompositionExit | StreamLlmStart | StreamLlmEnd | StreamToolStart | StreamToolEnd)
+        matches!(
+            kind,
+            CompositionEnter | CompositionExit | StreamLlmStart | StreamLlmEnd | StreamToolStart | StreamToolEnd
+        )
     }
 
     fn event(&self, event: &Event) {

@@ -73,7 +73,12 @@ impl<'a> Mask<'a> {
     /// In JSON, each value is masked by itself first: that sees through escapes, lets an anchored
     /// pattern match, and keeps the JSON valid. `None` if that changes nothing.
     fn json_values(&self, text: &Text) -> Option<Text> {
-        let may_hide = || self.patterns.is_some() || !self.wholes.is_empty() || text.contains('\\') || !find(text, &self.literals).is_empty();
+        let may_hide = || {
+            self.patterns.is_some()
+                || !self.wholes.is_empty()
+                || text.contains('\\')
+                || !find(text, &self.literals).is_empty()
+        };
         if !text.trim_start().starts_with(['{', '[']) || !may_hide() {
             return None;
         }
@@ -85,12 +90,15 @@ impl<'a> Mask<'a> {
     fn value(&self, value: &Value) -> Option<Value> {
         let changed = |text: &Text| Some(self.text(text)).filter(|masked| masked != text);
         let mut is_changed = false;
-        let mut member = |member: &Value| self.value(member).inspect(|_| is_changed = true).unwrap_or_else(|| member.clone());
+        let mut member =
+            |member: &Value| self.value(member).inspect(|_| is_changed = true).unwrap_or_else(|| member.clone());
         let masked = match value {
             Value::Text(text) => return changed(text).map(Value::from),
             Value::Number(_) => return changed(&value.to_json().into()).map(Value::from),
             Value::Array(items) => Value::array(items.iter().map(member)),
-            Value::Map(entries) => Value::map(entries.iter().map(|(key, field)| (member(&key.into()).text(), member(field))).collect()),
+            Value::Map(entries) => {
+                Value::map(entries.iter().map(|(key, field)| (member(&key.into()).text(), member(field))).collect())
+            }
             _ => return None,
         };
         is_changed.then_some(masked)
@@ -116,9 +124,14 @@ impl<'a> Mask<'a> {
             return REDACTED.into();
         }
         let ends_with_start_of = |secret: &Text| {
-            (SHORTEST_PART..secret.len()).rev().find(|length| secret.get(..*length).is_some_and(|start| text.ends_with(start)))
+            (SHORTEST_PART..secret.len())
+                .rev()
+                .find(|length| secret.get(..*length).is_some_and(|start| text.ends_with(start)))
         };
-        replace(text, self.literals.iter().filter_map(ends_with_start_of).map(|length| text.len() - length..text.len()).collect())
+        replace(
+            text,
+            self.literals.iter().filter_map(ends_with_start_of).map(|length| text.len() - length..text.len()).collect(),
+        )
     }
 }
 
@@ -132,7 +145,9 @@ pub struct MaskedStream {
 
 impl MaskedStream {
     pub fn token(&self, bytes: &Range<usize>) -> Text {
-        let place = |at: usize| if at <= self.changed.start { at } else { self.changed_to + at.saturating_sub(self.changed.end) };
+        let place = |at: usize| {
+            if at <= self.changed.start { at } else { self.changed_to + at.saturating_sub(self.changed.end) }
+        };
         Text::copy(self.masked.get(place(bytes.start)..place(bytes.end)).unwrap_or_default())
     }
 }
@@ -142,7 +157,9 @@ fn find(text: &str, literals: &[Text]) -> Vec<Range<usize>> {
     let mut spans = Vec::new();
     for literal in literals.iter().filter(|literal| literal.len() <= text.len()) {
         let mut from = 0;
-        while let Some(offset) = text.as_bytes().get(from..).and_then(|rest| memchr::memmem::find(rest, literal.as_bytes())) {
+        while let Some(offset) =
+            text.as_bytes().get(from..).and_then(|rest| memchr::memmem::find(rest, literal.as_bytes()))
+        {
             spans.push(from + offset..from + offset + literal.len());
             from += offset + 1;
         }
@@ -153,7 +170,8 @@ fn find(text: &str, literals: &[Text]) -> Vec<Range<usize>> {
 /// Overlapping spans become one marker. A span within a marker is left, so masking twice changes nothing.
 fn replace(text: &Text, mut spans: Vec<Range<usize>>) -> Text {
     let is_in_marker = |span: &Range<usize>| {
-        (span.end.saturating_sub(REDACTED.len())..=span.start).any(|at| text.get(at..).is_some_and(|rest| rest.starts_with(REDACTED)))
+        (span.end.saturating_sub(REDACTED.len())..=span.start)
+            .any(|at| text.get(at..).is_some_and(|rest| rest.starts_with(REDACTED)))
     };
     spans.retain(|span| !span.is_empty() && !is_in_marker(span));
     if spans.is_empty() {

@@ -19,5 +19,5 @@ pub use log::{RunLog, RunView};
 pub use mask::{Mask, Patterns};
 pub use recorder::{Recorder, RecorderDefinition, RecorderKind};
 pub use snapshot::{Commit, ExecutionNode, Snapshot, SubflowResult};
-pub use timeline::Timeline;
 pub use structure::{StructureNode, structure};
+pub use timeline::Timeline;

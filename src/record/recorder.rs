@@ -91,7 +91,10 @@ impl Recorder {
                 let trust = trust.borrow().row();
                 if rows.iter().any(|row| row.get("id") == trust.get("id")) {
                     let id = trust.get("id").text();
-                    return Err(error!("ERR_INVALID_ARGUMENT", "Two recorders have the id '{id}'. Give `trustBoundaries` another."));
+                    return Err(error!(
+                        "ERR_INVALID_ARGUMENT",
+                        "Two recorders have the id '{id}'. Give `trustBoundaries` another."
+                    ));
                 }
                 rows.push(trust);
             }

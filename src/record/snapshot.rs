@@ -135,7 +135,10 @@ impl Builder {
         let stage = &commit.stage;
         let path = match &stage.mount {
             None => stage.node.id.clone(),
-            Some(_) => self.paths.get_key_value(stage.path()).map_or_else(|| Text::copy(stage.path()), |(path, _)| path.clone()),
+            Some(_) => self
+                .paths
+                .get_key_value(stage.path())
+                .map_or_else(|| Text::copy(stage.path()), |(path, _)| path.clone()),
         };
         self.paths.entry(path.clone()).or_insert(usize::MAX);
         let inner = stage.mounted.is_some().then(|| self.close_subflow(stage, &path));
@@ -159,7 +162,8 @@ impl Builder {
         if log.nodes.len() > 1 && (log.nodes.len() - 1).is_multiple_of(LONGEST_CHAIN - 1) {
             log.checkpoints.push(Value::map(log.state.clone()));
         }
-        let (trace, overwrite) = if writes.is_empty() { (self.none.clone(), self.empty.clone()) } else { log.apply(writes) };
+        let (trace, overwrite) =
+            if writes.is_empty() { (self.none.clone(), self.empty.clone()) } else { log.apply(writes) };
         if stage.mount.as_ref().is_some_and(|mount| mount.is_inline) {
             log.pass_up(reads, writes);
         }
@@ -233,7 +237,8 @@ impl Builder {
         let mut segments = Vec::new();
         for (before, state) in checkpoints.into_iter().enumerate().rev() {
             let next = chain(nodes.split_off(1 + (before + 1) * (LONGEST_CHAIN - 1)));
-            segments.push(ExecutionNode { stage_writes: Some(state), next, ..self.bare_node("continued".into()) }.into());
+            segments
+                .push(ExecutionNode { stage_writes: Some(state), next, ..self.bare_node("continued".into()) }.into());
         }
         segments.extend(chain(nodes.split_off(1)));
         segments.reverse();

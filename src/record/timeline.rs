@@ -52,7 +52,14 @@ impl Timeline {
     /// A cap that is not a positive, finite number means the default.
     pub fn new(cap: Option<f64>) -> Self {
         let cap = cap.filter(|cap| cap.is_finite() && *cap > 0.0).map_or(DEFAULT_CAP, |cap| (cap as usize).max(1));
-        Self { cap, items: VecDeque::new(), plain_events: 0, held_events: 0, fired_events: 0.0, retained: Cell::new(None) }
+        Self {
+            cap,
+            items: VecDeque::new(),
+            plain_events: 0,
+            held_events: 0,
+            fired_events: 0.0,
+            retained: Cell::new(None),
+        }
     }
 
     pub fn push(&mut self, item: Item) {
@@ -134,7 +141,8 @@ impl Timeline {
                 continue;
             }
             let when = item.when();
-            let meta = last_meta.take().filter(|(last, _)| last.is(when)).map_or_else(|| when.meta().into(), |(_, meta)| meta);
+            let meta =
+                last_meta.take().filter(|(last, _)| last.is(when)).map_or_else(|| when.meta().into(), |(_, meta)| meta);
             let envelope = |name: &EventName, payload: Value| object! { "type": Name(name.text()), "payload": payload, "meta": &meta };
             events.push(match item {
                 // Each one would repeat the whole conversation.

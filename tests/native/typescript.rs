@@ -46,10 +46,38 @@ fn types() -> String {
     visit!(declarations, adapters::HostOp, agent::RunnerDefinition, agent::RunContext);
     visit!(declarations, adapters::model::LLMMessage, adapters::model::LLMResponse, adapters::model::ToolCallRecord);
     visit!(declarations, adapters::model::ThinkingBlock, adapters::model::CacheMarker);
-    visit!(declarations, record::RecorderDefinition, record::Hook, record::RunEvent, record::StageEvent, record::EmitEvent);
-    visit!(declarations, record::Snapshot, record::Commit, record::ExecutionNode, record::SubflowResult, record::StructureNode);
-    visit!(declarations, rows::RecorderRow, rows::TrustData, rows::NarrativeEntry, rows::StageMetrics, rows::StepMetrics);
-    visit!(declarations, rows::JournalData, rows::JournalEntry, rows::ListChange, rows::RecordedPiece, rows::BoundaryAggregate);
+    visit!(
+        declarations,
+        record::RecorderDefinition,
+        record::Hook,
+        record::RunEvent,
+        record::StageEvent,
+        record::EmitEvent
+    );
+    visit!(
+        declarations,
+        record::Snapshot,
+        record::Commit,
+        record::ExecutionNode,
+        record::SubflowResult,
+        record::StructureNode
+    );
+    visit!(
+        declarations,
+        rows::RecorderRow,
+        rows::TrustData,
+        rows::NarrativeEntry,
+        rows::StageMetrics,
+        rows::StepMetrics
+    );
+    visit!(
+        declarations,
+        rows::JournalData,
+        rows::JournalEntry,
+        rows::ListChange,
+        rows::RecordedPiece,
+        rows::BoundaryAggregate
+    );
     visit!(declarations, rows::RunBoundary, rows::SubflowBoundary, rows::CompositionBoundary, rows::ForkBoundary);
     visit!(declarations, rows::DecisionBoundary, rows::LoopBoundary, rows::LlmStartBoundary, rows::LlmEndBoundary);
     visit!(declarations, rows::ToolStartBoundary, rows::ToolEndBoundary, rows::ContextBoundary);
@@ -71,7 +99,9 @@ fn events() -> Result<String, std::fmt::Error> {
         let key = words.fold(first, |key, word| key + &word.split_at(1).0.to_uppercase() + word.split_at(1).1);
         writeln!(domains.entry(domain).or_default(), "    {key}: '{}',", kind.word())?;
     }
-    out.push_str("}\n\n/** The type of each event, as in `EVENT_NAMES.stream.llmStart`. */\nexport const EVENT_NAMES = {\n");
+    out.push_str(
+        "}\n\n/** The type of each event, as in `EVENT_NAMES.stream.llmStart`. */\nexport const EVENT_NAMES = {\n",
+    );
     for (domain, members) in domains {
         writeln!(out, "  {domain}: {{\n{members}  }},")?;
     }

@@ -76,7 +76,11 @@ impl Endpoint {
             Some(source) => match env.host.callback("The apiKey function", source, Value::Absent).await? {
                 Value::Text(key) => Some(key),
                 other => {
-                    return Err(error!("ERR_CALLBACK", "The apiKey function gave {}, not a string.", other.type_name()));
+                    return Err(error!(
+                        "ERR_CALLBACK",
+                        "The apiKey function gave {}, not a string.",
+                        other.type_name()
+                    ));
                 }
             },
             None => self.definition.api_key.clone(),
@@ -96,7 +100,8 @@ impl Endpoint {
         headers.extend(self.definition.headers.iter().map(|(name, value)| (name.clone(), Text::copy(value.trim()))));
         // Checked here because the error that `fetch` would throw quotes the value.
         let is_name = |name: &str| {
-            !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
+            !name.is_empty()
+                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
         };
         let is_value = |value: &str| value.chars().all(|char| matches!(char, '\t' | ' '..='~' | '\u{a0}'..='\u{ff}'));
         if let Some((name, _)) = headers.iter().find(|(name, value)| !is_name(name) || !is_value(value)) {

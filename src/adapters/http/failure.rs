@@ -74,7 +74,8 @@ impl Failure {
         let code = if overflowed { "ERR_CONTEXT_WINDOW_EXCEEDED" } else { "ERR_PROVIDER" };
         let is_transient = !overflowed
             && !mentions(&["insufficient_quota"])
-            && status.map_or(mentions(&["overloaded", "rate_limit"]), |status| matches!(status, 408 | 409 | 429 | 500..));
+            && status
+                .map_or(mentions(&["overloaded", "rate_limit"]), |status| matches!(status, 408 | 409 | 429 | 500..));
         Self { error: Error::new(code.into(), message.into()).with_fields(fields), status, is_transient, wait_ms: None }
     }
 }
@@ -95,7 +96,8 @@ fn token_counts(report: &Value, said: &str) -> (Option<u32>, Option<u32>) {
     if let Some(limit) = report.get("n_ctx").as_count() {
         return (Some(limit), report.get("n_prompt_tokens").as_count());
     }
-    let mut counts = said.split([' ', '(', ')']).filter_map(|word| word.parse::<u32>().ok()).filter(|count| *count > 99);
+    let mut counts =
+        said.split([' ', '(', ')']).filter_map(|word| word.parse::<u32>().ok()).filter(|count| *count > 99);
     match (counts.next(), counts.next()) {
         (Some(first), Some(second)) => (Some(first.min(second)), Some(first.max(second))),
         _ => (None, None),

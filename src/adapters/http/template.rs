@@ -19,12 +19,14 @@ impl Template {
     /// Learns from `event`, which parsed as a delta of `text`, under `text_key`, and nothing more.
     pub fn learn(event: &str, text: &str, text_key: &str, ignored_keys: &[&str]) -> Option<Self> {
         let colon = if event.contains(r#"": ""#) { r#"": ""# } else { r#"":""# };
-        let openings: Vec<String> = [text_key].iter().chain(ignored_keys).map(|key| ["\"", key, colon].concat()).collect();
+        let openings: Vec<String> =
+            [text_key].iter().chain(ignored_keys).map(|key| ["\"", key, colon].concat()).collect();
         // In valid JSON these bytes cannot occur inside a string, and being unique they are the field that was read.
         let mut starts = event.match_indices(&**openings.first()?).map(|(at, opening)| at + opening.len());
         let text_start = starts.next().filter(|_| starts.next().is_none())?;
         let (mut template, mut rest) = (Self::default(), event);
-        let next_start = |rest: &str| openings.iter().filter_map(|opening| Some(rest.find(&**opening)? + opening.len())).min();
+        let next_start =
+            |rest: &str| openings.iter().filter_map(|opening| Some(rest.find(&**opening)? + opening.len())).min();
         while let Some(start) = next_start(rest) {
             let (fixed, string) = rest.split_at_checked(start)?;
             if event.len() - string.len() == text_start {
@@ -49,7 +51,8 @@ impl Template {
                 text = Some((at - length..at, has_escapes));
             }
         }
-        let (bytes, has_escapes) = text.filter(|_| strip(event.as_bytes().get(at..).unwrap_or_default(), last) == Some(&[]))?;
+        let (bytes, has_escapes) =
+            text.filter(|_| strip(event.as_bytes().get(at..).unwrap_or_default(), last) == Some(&[]))?;
         if !has_escapes {
             return event.get(bytes).map(Cow::Borrowed);
         }

@@ -123,7 +123,9 @@ impl ToolCall {
             Value::Absent | Value::Null => return none,
             Value::Text(json) if json.trim().is_empty() => return none,
             Value::Text(json) => json.clone(),
-            other if other.is_object() => return Self { args: other.clone(), args_json: other.to_json().into(), ..none },
+            other if other.is_object() => {
+                return Self { args: other.clone(), args_json: other.to_json().into(), ..none };
+            }
             other => other.to_json().into(),
         };
         match Value::parse(json.as_bytes()) {

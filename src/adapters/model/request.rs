@@ -55,7 +55,8 @@ impl Request {
     pub fn from_value(request: &Value) -> Result<Self> {
         let invalid = |what: &str| error!("ERR_INVALID_ARGUMENT", "A model request needs {what}.");
         let Value::Array(messages) = request.get("messages") else { return Err(invalid("an array of `messages`")) };
-        let messages: Option<Messages> = messages.iter().map(|message| Message::from_value(message).map(Rc::new)).collect();
+        let messages: Option<Messages> =
+            messages.iter().map(|message| Message::from_value(message).map(Rc::new)).collect();
         Ok(Self {
             model: request.get("model").text(),
             system_prompt: request.get("systemPrompt").text(),

@@ -58,7 +58,10 @@ impl HostedDefinition {
             }
             let content = chunk.get("content");
             let Some(text) = content.as_text() else {
-                return Err(malformed(&self.name, &format!("a chunk's `content` is {}, not a string", content.type_name())));
+                return Err(malformed(
+                    &self.name,
+                    &format!("a chunk's `content` is {}, not a string", content.type_name()),
+                ));
             };
             on_delta(Delta::Thinking(&chunk.get("thinkingDelta").text()))?;
             on_delta(Delta::Text(text))?;

@@ -48,11 +48,17 @@ impl MockDefinition {
         let host = &*call.env.host;
         let scripted = match self.script {
             Some(script) => {
-                answer_of(&self.name, call, host.call(HostOp::Complete, &[script.into(), request.to_host()])).await?.value()?
+                answer_of(&self.name, call, host.call(HostOp::Complete, &[script.into(), request.to_host()]))
+                    .await?
+                    .value()?
             }
             None => echo(request).into(),
         };
-        let scripted = if scripted.as_text().is_some() { object! { "content": scripted } } else { scripted };
+        let scripted = if scripted.as_text().is_some() {
+            object! { "content": scripted }
+        } else {
+            scripted
+        };
         let mut reply = read_response(&self.name, &scripted, host)?;
         if !scripted.get("usage").is_some() {
             reply.usage = read_usage(&Derived::Json(self.usage.clone()).resolve(), estimate(request, &reply));

@@ -113,7 +113,8 @@ impl<'a> Validator<'a> {
 
     /// The target of a JSON pointer into the root schema. Any other reference accepts everything.
     fn follow(&self, reference: &str) -> &'a Value {
-        let Some(pointer) = reference.strip_prefix('#').filter(|pointer| pointer.is_empty() || pointer.starts_with('/'))
+        let Some(pointer) =
+            reference.strip_prefix('#').filter(|pointer| pointer.is_empty() || pointer.starts_with('/'))
         else {
             return &Value::Absent;
         };

@@ -28,7 +28,8 @@ impl Batch<'_> {
                 Err(issues) => issues,
             }
         } else {
-            let matches = |pattern: &Text, text: &Text| match host.ask(HostOp::Matches, &[pattern.into(), text.into()]) {
+            let matches = |pattern: &Text, text: &Text| match host.ask(HostOp::Matches, &[pattern.into(), text.into()])
+            {
                 Value::Bool(matches) => Some(matches),
                 _ => None,
             };
@@ -61,7 +62,8 @@ impl Batch<'_> {
         };
         let Value::Array(issues) = answer.value()? else { return Ok(Ok(answer.hosted(call.stored_args()))) };
         let read = |issue: &Value| {
-            let (path, expected, got) = (issue.get("path").text(), issue.get("expected").text(), issue.get("got").text());
+            let (path, expected, got) =
+                (issue.get("path").text(), issue.get("expected").text(), issue.get("got").text());
             ArgumentIssue { path, expected, got }
         };
         Ok(Err(issues.iter().take(MAX_ISSUES).map(read).collect()))

@@ -58,7 +58,8 @@ impl Batch<'_> {
         let output = self.scope.effect(effect, self.execute(slot, args, call)).await?;
 
         let ceiling = tool.definition.result_ceiling.as_ref().filter(|_| !output.is_error);
-        let Some((ceiling, size)) = ceiling.and_then(|ceiling| Some((ceiling, output.size_over(ceiling.max_chars)?))) else {
+        let Some((ceiling, size)) = ceiling.and_then(|ceiling| Some((ceiling, output.size_over(ceiling.max_chars)?)))
+        else {
             return Ok(output);
         };
         self.scope.emit(|| ToolsResultRefused {

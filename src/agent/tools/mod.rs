@@ -14,8 +14,8 @@ use super::ArgumentValidation;
 use super::keys::{LATEST_CONTENT, LATEST_TOOL_CALLS, THINKING_BLOCKS};
 use super::react::Agent;
 use super::turn::next_iteration;
-use crate::adapters::model::{Message, ToolCall, Tools};
 use crate::adapters::RunScope;
+use crate::adapters::model::{Message, ToolCall, Tools};
 use crate::context::keys::{HISTORY, ITERATION, LAST_TOOL_RESULT, TOOL_RESULTS, TOOL_SCHEMAS};
 use crate::engine::{Flow, Pending, Result, Value, concurrently};
 use crate::events::payloads::Role;
@@ -54,7 +54,11 @@ pub async fn run_batch(agent: Rc<Agent>, scope: RunScope) -> Result<Flow> {
     let written_by = Some(scope.stage());
     let mut history = scope.read(HISTORY);
     let asked = Message::new(Role::Assistant, scope.read(LATEST_CONTENT), written_by);
-    history.push(Rc::new(Message { tool_calls: tool_calls.clone(), thinking_blocks: scope.read(THINKING_BLOCKS), ..asked }));
+    history.push(Rc::new(Message {
+        tool_calls: tool_calls.clone(),
+        thinking_blocks: scope.read(THINKING_BLOCKS),
+        ..asked
+    }));
     let mut results = Vec::with_capacity(calls.len());
     for (call, output) in calls.iter().filter_map(|(call, output)| Some((call, output.get()?))) {
         let answer = Message::new(Role::Tool, output.told(), written_by);

@@ -33,9 +33,13 @@ impl Output {
     pub fn of(returned: Result<Answer, Thrown>) -> Self {
         match returned {
             Ok(Answer { text, is_json: false, .. }) => Self::text(text),
-            Ok(Answer { text, slot, .. }) if text.is_empty() => Self { slot: Some(slot), ..Self::text("[no result]".into()) },
+            Ok(Answer { text, slot, .. }) if text.is_empty() => {
+                Self { slot: Some(slot), ..Self::text("[no result]".into()) }
+            }
             Ok(Answer { text, slot, .. }) => Self { is_json: true, slot: Some(slot), ..Self::text(text) },
-            Err(thrown) if thrown.name == UNSERIALIZABLE => Self::text(format!("[unusable result: {}]", thrown.message).into()),
+            Err(thrown) if thrown.name == UNSERIALIZABLE => {
+                Self::text(format!("[unusable result: {}]", thrown.message).into())
+            }
             Err(thrown) => Self::error(thrown.message.non_empty().unwrap_or(thrown.name)),
         }
     }
@@ -63,7 +67,9 @@ impl Output {
     pub fn refused(size: usize, ceiling: &ResultCeiling) -> Self {
         let by = ceiling.narrow_by.as_ref().map_or(String::new(), |keys| format!(" by {}", keys.join(", ")));
         let limit = ceiling.max_chars;
-        let refusal = format!("The result has {size} characters and the limit is {limit}, so none of it is shown. Narrow the call{by}.");
+        let refusal = format!(
+            "The result has {size} characters and the limit is {limit}, so none of it is shown. Narrow the call{by}."
+        );
         Self { status: Some("invalid"), ..Self::text(refusal.into()) }
     }
 

@@ -12,7 +12,8 @@ use crate::adapters::model::ToolCall;
 use crate::engine::{Derived, Text, Value};
 use crate::events::payloads::ToolsRepeatedCall;
 
-const SAME_RESULT: &str = "\n\n[identical call: you made this call before and got this result. Making it again will not change it.]";
+const SAME_RESULT: &str =
+    "\n\n[identical call: you made this call before and got this result. Making it again will not change it.]";
 const SAME_ARGUMENTS: &str = "\n\n[identical call: you made this call before, with these arguments.]";
 
 /// How often each call was made in this turn, by fingerprint.

@@ -76,7 +76,8 @@ async fn list(provider: &ToolProviderDefinition, scope: &RunScope, iteration: u3
     let Discovered { listed: now_listed, withheld: now_withheld, by_slot } = &mut *discovered.borrow_mut();
     let piece = |slot: &Value| by_slot.get(&slot_of(slot)).cloned();
     *now_listed = listed.iter().filter_map(piece).collect();
-    let with_reason = |entry: &Value| Some((piece(entry.get("slot"))?, WithheldReason::from_word(entry.get("reason").as_str()?)?));
+    let with_reason =
+        |entry: &Value| Some((piece(entry.get("slot"))?, WithheldReason::from_word(entry.get("reason").as_str()?)?));
     *now_withheld = withheld.iter().filter_map(with_reason).collect();
     Ok(now_listed.iter().filter_map(|piece| piece.source_id.clone().map(Name)).collect())
 }

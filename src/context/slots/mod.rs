@@ -23,15 +23,22 @@ pub fn system_node(plan: &Rc<Plan>) -> Node<Env> {
 }
 
 pub fn messages_node(plan: &Rc<Plan>) -> Node<Env> {
-    let compose = Node::stage("compose", "Compose", "Lists the conversation", Action::immediate(plan, messages::compose));
+    let compose =
+        Node::stage("compose", "Compose", "Lists the conversation", Action::immediate(plan, messages::compose));
     Node::inline("sf-messages", "Messages", vec![compose])
 }
 
 pub fn tools_node(plan: &Rc<Plan>) -> Node<Env> {
     let discover = plan.tool_provider.as_ref().map(|_| {
-        Node::stage("discover", "Discover", "Asks the tool provider for its tools", Action::awaited(plan, discovery::discover))
+        Node::stage(
+            "discover",
+            "Discover",
+            "Asks the tool provider for its tools",
+            Action::awaited(plan, discovery::discover),
+        )
     });
-    let compose = Node::stage("compose", "Compose", "Chooses the tools to offer", Action::immediate(plan, tools::compose));
+    let compose =
+        Node::stage("compose", "Compose", "Chooses the tools to offer", Action::immediate(plan, tools::compose));
     Node::inline("sf-tools", "Tools", discover.into_iter().chain([compose]).collect())
 }
 

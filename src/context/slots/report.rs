@@ -20,12 +20,14 @@ pub fn slot(scope: &RunScope, plan: &Plan, slot: ContextSlot, iteration: u32, pi
         ContextSlot::SystemPrompt => (plan.budget.system_prompt.unwrap_or(4_000.0), None),
         ContextSlot::Messages => (plan.budget.messages.unwrap_or(10_000.0), Some("history-order")),
         ContextSlot::Tools => {
-            let order = if plan.tool_provider.is_some() { "registry+provider+injections" } else { "registry+injections" };
+            let order =
+                if plan.tool_provider.is_some() { "registry+provider+injections" } else { "registry+injections" };
             (plan.budget.tools.unwrap_or(2_000.0), Some(order))
         }
     };
     let tallies = scope.local::<[RefCell<Tally>; 3]>();
-    let (used, source_breakdown) = tallies.get(slot as usize).map(|tally| tally.borrow_mut().of(pieces)).unwrap_or_default();
+    let (used, source_breakdown) =
+        tallies.get(slot as usize).map(|tally| tally.borrow_mut().of(pieces)).unwrap_or_default();
     let overflow_by = used as f64 - cap;
     scope.emit(|| ContextSlotComposed {
         slot,

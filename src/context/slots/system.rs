@@ -45,8 +45,10 @@ pub async fn mark_cache(plan: Rc<Plan>, scope: RunScope) -> Result<Flow> {
         injection.map_or(plan.base_cache, |injection| injection.cache_policy())
     };
     let pieces = scope.read(SYSTEM_PIECES);
-    let policies: Vec<_> = pieces.iter().map(policy_of).take_while(|policy| !matches!(policy, CachePolicy::Never)).collect();
-    let rules = policies.iter().filter_map(|policy| if let CachePolicy::Until(rule) = policy { Some(*rule) } else { None });
+    let policies: Vec<_> =
+        pieces.iter().map(policy_of).take_while(|policy| !matches!(policy, CachePolicy::Never)).collect();
+    let rules =
+        policies.iter().filter_map(|policy| if let CachePolicy::Until(rule) = policy { Some(*rule) } else { None });
     let verdicts = ask_rules(&scope, "cacheRules", rules.collect()).await?;
     let mut has_expired = verdicts.get("holds").as_str().unwrap_or_default().bytes().map(|verdict| verdict != b'0');
     let is_cached = |policy: &&CachePolicy| matches!(policy, CachePolicy::Cached) || has_expired.next() == Some(false);

@@ -108,7 +108,14 @@ fn shadowed(winner: &Piece, plan: &Plan, iteration: u32) -> ToolsShadowed {
         (_, flavor) => (flavor.word(), winner.source_id.clone()),
     };
     let (tool_name, id) = (Name(name_of(winner)), id.map(Name));
-    ToolsShadowed { tool_name, iteration, schema_from: from, schema_from_id: id.clone(), dispatch_to: from, dispatch_to_id: id }
+    ToolsShadowed {
+        tool_name,
+        iteration,
+        schema_from: from,
+        schema_from_id: id.clone(),
+        dispatch_to: from,
+        dispatch_to_id: id,
+    }
 }
 
 fn report_changes(scope: &RunScope, before: &Pieces, now: &Pieces) {
@@ -139,7 +146,8 @@ fn offered(scope: &RunScope, pieces: &Pieces, is_wrapping_up: bool) -> ToolsOffe
     if candidates.peek().is_some() {
         let mut named = by_name(pieces);
         for piece in candidates.filter(|piece| named.insert(name_of(piece), piece.clone()).is_none()) {
-            let is_for_a_skill = piece.source == ContextSource::Skill || piece.reason.as_str() == Some(explain(WithheldReason::SkillInactive));
+            let is_for_a_skill = piece.source == ContextSource::Skill
+                || piece.reason.as_str() == Some(explain(WithheldReason::SkillInactive));
             let reason = match (is_wrapping_up, is_for_a_skill) {
                 (true, _) => WithheldReason::CostGuard,
                 (false, true) => WithheldReason::SkillInactive,

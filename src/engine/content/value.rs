@@ -72,7 +72,8 @@ impl Value {
         if let Self::Record(shape, fields) = self
             && shape.0.contains(&key)
         {
-            let fields = shape.0.iter().zip(fields.iter()).map(|(name, field)| if *name == key { &value } else { field });
+            let fields =
+                shape.0.iter().zip(fields.iter()).map(|(name, field)| if *name == key { &value } else { field });
             return Self::Record(shape, fields.cloned().collect());
         }
         let others = self.entries().filter(|(name, _)| *name != key).map(|(name, value)| (name, value.clone()));

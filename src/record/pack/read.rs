@@ -23,13 +23,19 @@ pub fn is_packed(bytes: &[u8]) -> bool {
 
 pub fn unpack(bytes: &[u8]) -> Result<Value> {
     let truncated = |whole: usize| {
-        error!("ERR_RECORDING_TRUNCATED", "The recording is truncated: it has {} of at least {whole} bytes.", bytes.len())
+        error!(
+            "ERR_RECORDING_TRUNCATED",
+            "The recording is truncated: it has {} of at least {whole} bytes.",
+            bytes.len()
+        )
     };
     let (header, body) = bytes.split_at_checked(HEADER_BYTES).ok_or_else(|| truncated(HEADER_BYTES))?;
     if !header.starts_with(MAGIC) {
         return Err(damaged("its line ends were converted, as if it were text"));
     }
-    let field = |at: usize, size: usize| header.iter().skip(at).take(size).rev().fold(0, |number, byte| number << 8 | u64::from(*byte));
+    let field = |at: usize, size: usize| {
+        header.iter().skip(at).take(size).rev().fold(0, |number, byte| number << 8 | u64::from(*byte))
+    };
     let (version, length, checksum) = (field(8, 4), field(12, 4) as usize, field(16, 8));
     if version > VERSION.into() {
         return Err(error!(
@@ -69,9 +75,15 @@ pub fn diagnose_json(text: &str) -> Error {
         _ if text.bytes().take(16).any(|byte| byte == 0) && text.chars().take(4).any(|char| char == '{') => {
             error!("ERR_NOT_A_RECORDING", "This is not a recording in UTF-8. It looks like UTF-16; save it as UTF-8.")
         }
-        _ if text.starts_with("\u{fffd}AFPREC") => damaged("it was read or saved as text. Keep a packed recording as bytes"),
+        _ if text.starts_with("\u{fffd}AFPREC") => {
+            damaged("it was read or saved as text. Keep a packed recording as bytes")
+        }
         Err(cause) if text.starts_with('{') && cause.is_eof() => {
-            error!("ERR_RECORDING_TRUNCATED", "The recording is truncated: its JSON ends early, on line {}.", cause.line())
+            error!(
+                "ERR_RECORDING_TRUNCATED",
+                "The recording is truncated: its JSON ends early, on line {}.",
+                cause.line()
+            )
         }
         Err(cause) if text.starts_with('{') => damaged(&format!("its JSON is invalid ({cause})")),
         _ => error!("ERR_NOT_A_RECORDING", "This is not a recording: it is neither a packed one nor a JSON object."),
@@ -167,7 +179,9 @@ impl<'a> Reader<'a> {
             }
             tag::KNOWN_TEXT => self.size().and_then(|number| self.texts.get(number))?.into(),
             tag::ARRAY => Value::Array((0..self.size()?).map(|_| self.value()).collect::<Option<_>>()?),
-            tag::MAP => Value::Map((0..self.size()?).map(|_| Some((self.text()?, self.value()?))).collect::<Option<_>>()?),
+            tag::MAP => {
+                Value::Map((0..self.size()?).map(|_| Some((self.text()?, self.value()?))).collect::<Option<_>>()?)
+            }
             tag::RECORD => self.record()?,
             tag::LIST => self.list()?,
             tag::SHARE => self.measured().inspect(|measured| self.shared.push(measured.clone()))?.0,

@@ -50,7 +50,9 @@ impl<'a> Writer<'a> {
         }
         let (header, body) = self.out.split_at_mut(HEADER_BYTES);
         let (length, checksum) = (body.len() as u32, xxh64(body, 0));
-        header.copy_from_slice(&[&MAGIC[..], &VERSION.to_le_bytes(), &length.to_le_bytes(), &checksum.to_le_bytes()].concat());
+        header.copy_from_slice(
+            &[&MAGIC[..], &VERSION.to_le_bytes(), &length.to_le_bytes(), &checksum.to_le_bytes()].concat(),
+        );
         Ok(self.out)
     }
 
@@ -124,7 +126,9 @@ impl<'a> Writer<'a> {
             self.text(&key, true);
             match field {
                 Value::Text(id) if ID_KEYS.contains(&&*key) => self.text(id, true),
-                Value::Array(_) if !self.keeps_embeddings => self.value(summarize_field(&key, field).as_ref().unwrap_or(field)),
+                Value::Array(_) if !self.keeps_embeddings => {
+                    self.value(summarize_field(&key, field).as_ref().unwrap_or(field))
+                }
                 _ => self.value(field),
             }
         }
@@ -136,7 +140,8 @@ impl<'a> Writer<'a> {
         let (number, last) = self.shapes.entry(address).or_insert((next, Value::Absent));
         let last = if let Value::Record(_, last) = last { &**last } else { &[] };
         let is_changed = |at: usize, field: &Value| !field.is(last.get(at).unwrap_or(&Value::Absent));
-        let changed = fields.iter().enumerate().fold(0, |bits, (at, field)| bits | u64::from(is_changed(at, field)) << at);
+        let changed =
+            fields.iter().enumerate().fold(0, |bits, (at, field)| bits | u64::from(is_changed(at, field)) << at);
         let number = *number;
         self.tagged(tag::RECORD, number);
         if number == next {
@@ -168,7 +173,9 @@ impl<'a> Writer<'a> {
 
     fn derived(&mut self, derived: &Derived) {
         match derived {
-            Derived::Json(json) if !self.keeps_embeddings && memchr::memmem::find(json.as_bytes(), b"\"embedding").is_some() => {
+            Derived::Json(json)
+                if !self.keeps_embeddings && memchr::memmem::find(json.as_bytes(), b"\"embedding").is_some() =>
+            {
                 let whole = Derived::Json(self.mask.text(json)).resolve();
                 let summarized = summarize_embeddings(&whole).to_json();
                 self.out.push(tag::JSON);

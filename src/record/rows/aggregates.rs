@@ -94,7 +94,10 @@ impl BoundaryAggregate {
                 self.iterations = self.iterations.max(event.payload.get("iteration").as_count().unwrap_or_default());
             }
             EventName::Known(EventType::StreamLlmEnd) => {
-                self.tokens = TokenTotals { input: self.tokens.input + tokens("input"), output: self.tokens.output + tokens("output") };
+                self.tokens = TokenTotals {
+                    input: self.tokens.input + tokens("input"),
+                    output: self.tokens.output + tokens("output"),
+                };
             }
             EventName::Known(EventType::StreamToolStart) => self.tool_calls += 1,
             _ => {}

@@ -166,7 +166,9 @@ impl Boundaries {
     fn notice(&mut self, notice: &Notice, mark: &Mark) {
         let root = || At::new(&Origin::ROOT, mark);
         let entry = match notice {
-            Notice::RunStart { input } => entry!(RunBoundary, "run.entry", root(), is_root: true, payload: self.content(input)),
+            Notice::RunStart { input } => {
+                entry!(RunBoundary, "run.entry", root(), is_root: true, payload: self.content(input))
+            }
             Notice::RunEnd { outcome } => {
                 let payload = outcome.clone().unwrap_or_else(|error| object! { "error": error.message() });
                 entry!(RunBoundary, "run.exit", root(), is_root: true, payload: self.content(&payload))
@@ -187,7 +189,9 @@ impl Boundaries {
                     entry!(ForkBoundary, "fork.branch", at, parent_subflow_id: stage.node.id.to_name(), child_name: branch.name.to_name())
                 }));
             }
-            Notice::Commit(commit) => return slot_writes(commit).for_each(|write| self.entered(write, &At::stage(&commit.stage, mark))),
+            Notice::Commit(commit) => {
+                return slot_writes(commit).for_each(|write| self.entered(write, &At::stage(&commit.stage, mark)));
+            }
             Notice::StageStart(_) | Notice::Read { .. } | Notice::Finish(_) => return,
         };
         self.entries.push(entry);
@@ -211,7 +215,8 @@ impl Boundaries {
     fn entered(&mut self, write: &Write, at: &At<'_>) {
         let [now, before] = [&write.value, &write.previous].map(|list| Pieces::from_value(list).unwrap_or_default());
         let has_only_grown = now.prefix(before.len()).is(&before);
-        let stayed: FxHashSet<u64> = before.iter().take_while(|_| !has_only_grown).map(|piece| piece.fingerprint()).collect();
+        let stayed: FxHashSet<u64> =
+            before.iter().take_while(|_| !has_only_grown).map(|piece| piece.fingerprint()).collect();
         let is_new = |piece: &Rc<Piece>| has_only_grown || !stayed.contains(&piece.fingerprint());
         for piece in now.iter_from(if has_only_grown { before.len() } else { 0 }).filter(is_new) {
             self.entries.push(entry!(ContextBoundary, "context.injected", at,

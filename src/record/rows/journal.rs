@@ -118,7 +118,9 @@ impl PieceTable {
             position: key.position,
             runtime_stage_id: entry.stage.runtime_id().to_name(),
             request: Some(if key.kind == "model" { self.model_request(entry) } else { entry.request.clone() }),
-            outcome: outcome.and_then(|outcome| outcome.clone().ok()).map(|value| value.if_some().unwrap_or(Value::Null)),
+            outcome: outcome
+                .and_then(|outcome| outcome.clone().ok())
+                .map(|value| value.if_some().unwrap_or(Value::Null)),
             failure: outcome.and_then(|outcome| outcome.as_ref().err()).map(failure),
         }
         .into()
@@ -172,7 +174,9 @@ fn recorded(piece: &Piece) -> RecordedPiece {
         reason: piece.reason.clone(),
         trigger: piece.trigger,
         position,
-        runtime_stage_id: message.and_then(|message| message.written_by.as_ref()).map(|stage| stage.runtime_id().to_name()),
+        runtime_stage_id: message
+            .and_then(|message| message.written_by.as_ref())
+            .map(|stage| stage.runtime_id().to_name()),
         message: message.map(|message| message.as_sent().into()),
         tool: piece.as_tool().map(|tool| tool.schema()),
     }

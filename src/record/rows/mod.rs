@@ -42,10 +42,20 @@ impl Row {
         let (name, description, operation, meta, data) = match self.kind {
             RecorderKind::Recording | RecorderKind::Boundaries => {
                 let meta = object! { "mode": if self.is_lean { "lean" } else { "full" } };
-                ("BoundaryEvents", "Where each part of the run began and ended", "translate", Some(meta), boundaries(&marks, self.is_lean))
+                (
+                    "BoundaryEvents",
+                    "Where each part of the run began and ended",
+                    "translate",
+                    Some(meta),
+                    boundaries(&marks, self.is_lean),
+                )
             }
-            RecorderKind::Narrative => ("Narrative", "The run, told stage by stage", "translate", None, narrative::entries(&marks)),
-            RecorderKind::Metrics => ("Metrics", "The time, reads and writes of each stage", "aggregate", None, metrics::data(&marks)),
+            RecorderKind::Narrative => {
+                ("Narrative", "The run, told stage by stage", "translate", None, narrative::entries(&marks))
+            }
+            RecorderKind::Metrics => {
+                ("Metrics", "The time, reads and writes of each stage", "aggregate", None, metrics::data(&marks))
+            }
         };
         let (id, name, description) = (self.id.to_name(), name.into(), Some(description.into()));
         RecorderRow { id, name, description, preferred_operation: Some(operation), meta, data }.into()

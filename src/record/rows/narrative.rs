@@ -44,16 +44,23 @@ pub(super) fn entries(marks: &[Mark]) -> Value {
                 let stage = &commit.stage;
                 commit.reads.iter().for_each(|key| tell("step", stage, format!("Read {key}."), Some(key)));
                 commit.writes.iter().for_each(|write| tell("step", stage, describe(write), Some(&write.key)));
-                commit.error.iter().for_each(|error| tell("error", stage, format!("{} failed: {error}", stage.node.name), None));
+                commit
+                    .error
+                    .iter()
+                    .for_each(|error| tell("error", stage, format!("{} failed: {error}", stage.node.name), None));
             }
             Notice::SubflowEntry { mount, .. } => tell("subflow", mount, format!("Entered {}.", mount.node.name), None),
             Notice::SubflowExit { mount, .. } => tell("subflow", mount, format!("Left {}.", mount.node.name), None),
-            Notice::Decision { stage, chosen } => tell("condition", stage, format!("{} chose {}.", stage.node.name, chosen.name), None),
+            Notice::Decision { stage, chosen } => {
+                tell("condition", stage, format!("{} chose {}.", stage.node.name, chosen.name), None)
+            }
             Notice::Fork { stage, branches } => {
                 let names: Vec<Text> = branches.iter().map(|branch| branch.name.clone()).collect();
                 tell("fork", stage, format!("Split into {}.", names.join(", ")), None);
             }
-            Notice::Loop { stage, target, pass } => tell("loop", stage, format!("Went back to {} (pass {pass}).", target.name), None),
+            Notice::Loop { stage, target, pass } => {
+                tell("loop", stage, format!("Went back to {} (pass {pass}).", target.name), None)
+            }
             Notice::Finish(stage) => tell("break", stage, format!("{} gave the result.", stage.node.name), None),
             _ => {}
         }

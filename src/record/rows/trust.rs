@@ -71,7 +71,9 @@ fn fields_of(kind: EventType) -> Option<Fields> {
             ("policyRuleId?", Id),
         ],
         EventType::PermissionHalt => &[("target", Id), ("iteration", Count), ("checkerId?", Id)],
-        EventType::CredentialRequested => &[("service", Id), ("mode?", Word(|word| CredentialMode::from_word(word).is_some()))],
+        EventType::CredentialRequested => {
+            &[("service", Id), ("mode?", Word(|word| CredentialMode::from_word(word).is_some()))]
+        }
         EventType::CredentialAcquired => &[("service", Id), ("kind", Id)],
         EventType::CredentialAuthorizationRequired => &[("service", Id)],
         EventType::CredentialFailed => &[("service", Id), ("errorClass?", Id)],
@@ -111,12 +113,16 @@ impl TrustFacts {
         let Some(fields) = fields_of(kind) else { return };
         self.counters.observed += 1.0;
         let mut fact = vec![("seq".into(), self.counters.observed.into()), ("eventType".into(), kind.into())];
-        if ![(META, meta), (fields, payload), (ANY_FACT, payload)].iter().all(|(fields, source)| copy(fields, source, &mut fact)) {
+        if ![(META, meta), (fields, payload), (ANY_FACT, payload)]
+            .iter()
+            .all(|(fields, source)| copy(fields, source, &mut fact))
+        {
             self.counters.invalid += 1.0;
             return;
         }
         let is_too_deep = position.get("drillPath").items().len() > MAX_DRILL_DEPTH;
-        let is_too_long = fact.iter().filter_map(|(_, value)| value.as_str()).any(|text| utf16_len(text) > MAX_STRING_CHARS);
+        let is_too_long =
+            fact.iter().filter_map(|(_, value)| value.as_str()).any(|text| utf16_len(text) > MAX_STRING_CHARS);
         fact.push(("sourcePosition".into(), position));
         let fact = Value::map(fact);
         if is_too_deep || is_too_long || fact.to_json().len() > MAX_FACT_BYTES {

@@ -75,7 +75,9 @@ impl Calls {
         let starts_another = match (name.is_empty() || open.name.is_empty(), id.is_empty()) {
             (true, _) => false,
             (false, false) => !open.id.is_empty() || !open.arguments.is_empty() || *name != open.name,
-            (false, true) if *name == open.name => open.id.is_empty() && arguments.starts_with('{') && is_json(&open.arguments),
+            (false, true) if *name == open.name => {
+                open.id.is_empty() && arguments.starts_with('{') && is_json(&open.arguments)
+            }
             (false, true) => index.is_none() || !open.arguments.is_empty(),
         };
         (!starts_another).then_some(at)
@@ -98,7 +100,8 @@ impl Calls {
 
 impl Partial {
     fn finish(self) -> ToolCall {
-        let meta = self.extra_content.if_some().map(|extra| object! { "openaiChat": object! { "extraContent": extra } });
+        let meta =
+            self.extra_content.if_some().map(|extra| object! { "openaiChat": object! { "extraContent": extra } });
         let with = |arguments: &str| {
             ToolCall::new(self.id.clone(), self.name.clone(), &Text::copy(arguments).into(), meta.clone().into())
         };

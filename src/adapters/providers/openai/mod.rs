@@ -38,7 +38,8 @@ pub struct OpenAiChat {
 
 impl OpenAiChat {
     pub fn new(definition: OpenAiDefinition) -> Self {
-        let endpoint = Endpoint::new("openai".into(), "https://api.openai.com/v1", "/chat/completions", definition.endpoint);
+        let endpoint =
+            Endpoint::new("openai".into(), "https://api.openai.com/v1", "/chat/completions", definition.endpoint);
         Self {
             dialect: Cell::new(Dialect { has_stream_options: true, has_max_completion_tokens: endpoint.is_default() }),
             endpoint,

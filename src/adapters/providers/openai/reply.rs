@@ -202,9 +202,14 @@ impl<'a> Turn<'a> {
             Some("error") => return fail("ERR_PROVIDER", "The server ended its reply with the finish reason 'error'."),
             Some("length" | "model_length") if has_calls || !has_text => {
                 let place = if has_calls { "inside a tool call" } else { "before any answer" };
-                return Err(Failure::cut_off(self.endpoint, &format!("it reached the token limit {place}; raise `maxTokens`")));
+                return Err(Failure::cut_off(
+                    self.endpoint,
+                    &format!("it reached the token limit {place}; raise `maxTokens`"),
+                ));
             }
-            Some("content_filter") if !has_text => return fail("ERR_PROVIDER", "The server's content filter blocked the reply."),
+            Some("content_filter") if !has_text => {
+                return fail("ERR_PROVIDER", "The server's content filter blocked the reply.");
+            }
             Some("length" | "model_length") => "max_tokens".into(),
             Some("content_filter") => "content_filter".into(),
             _ if self.is_refusal => "refusal".into(),
@@ -212,7 +217,10 @@ impl<'a> Turn<'a> {
             None | Some("tool_calls" | "function_call") => "stop".into(),
             Some(other) => Text::copy(other),
         };
-        let raw_thinking = (!self.reasoning.is_empty() || !self.reasoning_details.is_empty() || (has_calls && self.reasoning_field.is_some())).then(|| {
+        let raw_thinking = (!self.reasoning.is_empty()
+            || !self.reasoning_details.is_empty()
+            || (has_calls && self.reasoning_field.is_some()))
+        .then(|| {
             let details = (!self.reasoning_details.is_empty()).then_some(self.reasoning_details);
             let meta = object! { "openaiChat": object! { "field": self.reasoning_field, "details": details } };
             let content = self.reasoning.into();

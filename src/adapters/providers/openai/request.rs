@@ -99,7 +99,8 @@ fn encode_message(message: &Message, system_role: &'static str) -> Value {
         let meta = block.get("providerMeta").get(META_KEY);
         meta.is_some().then_some((block.get("content"), meta))
     });
-    let reasoning_in = |field| reasoning.filter(|(_, meta)| meta.get("field").as_str() == Some(field)).map(|(text, _)| text);
+    let reasoning_in =
+        |field| reasoning.filter(|(_, meta)| meta.get("field").as_str() == Some(field)).map(|(text, _)| text);
     object! {
         "role": if message.role == Role::System { system_role } else { message.role.word() },
         "content": if has_calls && message.content.is_empty() { Value::Null } else { (&message.content).into() },
