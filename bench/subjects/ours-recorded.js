@@ -3,7 +3,12 @@ import { buildAgent } from './ours.js';
 
 export async function createAgent(scenario) {
   const agent = await buildAgent(scenario);
-  const { overlappingRuns, packRecording } = scenario.settings;
+  const { overlappingRuns, recorderPerRun, packRecording } = scenario.settings;
+
+  if (scenario.settings.attachedRecorder && !recorderPerRun) {
+    recordRun(agent);
+    return { run: (message) => agent.run({ message }) };
+  }
 
   async function runAlone(message) {
     const recorder = recordRun(agent);

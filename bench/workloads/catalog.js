@@ -10,7 +10,7 @@ const workload = (fields) => ({ measure: fields.name, subjects: SUBJECTS, limitS
 export const WORKLOADS = [
   workload({
     name: 'short-turn',
-    settings: SHORT_TURN,
+    settings: { ...SHORT_TURN, attachedRecorder: true },
     metrics: [
       {
         key: 'perTurn',

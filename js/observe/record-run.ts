@@ -89,6 +89,13 @@ export class RunRecorder {
     this.boundary.use((core) => core.stop());
   }
 
+  /** Stops, and frees the recording now, where the garbage collector would do so later. It is empty afterwards. */
+  discard(): void {
+    this.#runner.attachments.recordings.delete(this.boundary);
+    this.#isStopped = true;
+    if (this.boundary.home.loss === undefined) this.boundary.use((core) => core.discard());
+  }
+
   /** How many events are kept, repeats included. */
   get eventCount(): number {
     return this.boundary.use((core) => core.eventCount());

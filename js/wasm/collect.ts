@@ -5,7 +5,7 @@
 
 import type { Instance } from './instance.js';
 
-const BALLAST_BYTES = 2 ** 20;
+const BALLAST_BYTES = 4 * 2 ** 20;
 const PAUSE_BYTES = 16 * 2 ** 20;
 
 // Taken now, so that a test's fake timers cannot hold a run back.

@@ -6,12 +6,14 @@ import { join } from 'node:path';
 import { glueFactory } from './glue.js';
 import { root, run } from './shell.js';
 
-/** The same source is built three ways. Inlining makes wasm faster, and also larger once compressed. */
+/** More inlining gains no speed, compresses worse, and leaves large functions that engines are slow to compile. */
+const NO_INLINING = '--skip-pass=inlining-optimizing';
+
 const BUILDS = {
-  embedded: { profile: ['--release'], optimize: ['-O3'] },
+  embedded: { profile: ['--release'], optimize: ['-O2', NO_INLINING] },
   slim: {
     profile: ['--profile', 'small'],
-    optimize: ['-Oz', '--skip-pass=inlining-optimizing', '--skip-pass=reorder-functions'],
+    optimize: ['-Oz', NO_INLINING, '--skip-pass=reorder-functions'],
   },
   trap: { profile: ['--dev'], features: ['--features', 'test-trap'] },
 };

@@ -9,8 +9,8 @@ use js_sys::Promise;
 use rustc_hash::FxHashMap;
 use wasm_bindgen::prelude::*;
 
-use super::fetch;
 use super::tape::Tape;
+use super::{clock, fetch};
 use crate::adapters::http::{HttpRequest, HttpResponse};
 use crate::adapters::{Answer, Host, HostCall, HostOp, OnNote, Thrown};
 use crate::engine::{HostSlot, Text, Value};
@@ -102,6 +102,7 @@ impl Bridge {
             std::mem::take(&mut tape.words)
         };
         deliver(&words);
+        clock::expire();
         self.tape.borrow_mut().words = words;
     }
 

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use super::clock;
 use super::host::Bridge;
 use super::tape::Tape;
 use crate::engine::Text;
@@ -30,6 +31,7 @@ impl Listeners {
                     self.present(name, when, write_payload);
                 }
                 self.bridge.js.fire(audience, listener);
+                clock::expire();
             });
         }
     }

@@ -4,6 +4,7 @@
 //! and tools call back in. A reference to a JavaScript object is held only while a task runs.
 
 mod allocator;
+mod clock;
 mod context;
 mod dispatcher;
 mod fetch;
@@ -39,10 +40,6 @@ thread_local! {
 #[wasm_bindgen]
 pub fn connect(shell: Shell) {
     SHELL.with(|held| drop(held.set(shell)));
-}
-
-fn now() -> f64 {
-    js_sys::Date::now()
 }
 
 /// Reads a definition that `js/` has already checked.

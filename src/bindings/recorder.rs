@@ -6,8 +6,9 @@ use std::rc::Rc;
 use js_sys::{Function, Uint8Array, Uint32Array};
 use wasm_bindgen::prelude::*;
 
+use super::clock;
 use super::runner::RunnerCore;
-use super::{definition, now, parse};
+use super::{definition, parse};
 use crate::engine::{self, Text, Value};
 use crate::events::{Event, EventName, EventType, Origin, RunInfo, When};
 use crate::record::rows::{JOURNAL_VERSION, aggregates};
@@ -22,6 +23,10 @@ impl RecorderCore {
     #[wasm_bindgen(constructor)]
     pub fn new(described: &str) -> Result<RecorderCore, JsValue> {
         Ok(Self(Recorder::new(definition(described)?)))
+    }
+
+    pub fn discard(&self) {
+        self.0.discard();
     }
 
     pub fn stop(&self) {
@@ -56,8 +61,8 @@ impl RecorderCore {
 
     /// Takes an event that the user emitted.
     pub fn emitted(&self, name: &str, payload: &str) -> Result<(), JsValue> {
-        let at_ms = now();
-        let composition_path = Value::Array(Rc::new([]));
+        let at_ms = clock::read();
+        let composition_path = Value::empty_array();
         let run =
             Rc::new(RunInfo { id: "consumer-scope".into(), started_ms: at_ms, composition_path, ..RunInfo::default() });
         let when = When { run, origin: Origin::Outside("consumer-emit#0"), at_ms };

@@ -5,12 +5,13 @@ use std::rc::Rc;
 
 use wasm_bindgen::prelude::*;
 
+use super::clock::{self, now};
 use super::dispatcher::DispatcherCore;
 use super::host::TaskHost;
 use super::listeners::Listeners;
 use super::recorder::RecorderCore;
 use super::task::Task;
-use super::{definition, now, parse};
+use super::{definition, parse};
 use crate::agent::{RunContext, Runner, RunnerDefinition};
 use crate::engine::{Observer, Text, Value};
 use crate::events::{Dispatcher, Sink};
@@ -54,7 +55,7 @@ impl RunnerCore {
         is_followed: bool,
     ) -> Result<(), JsValue> {
         let context = if context.is_empty() { RunContext::default() } else { definition(context)? };
-        let run = self.runner.new_run(Text::copy(run_id), now(), Text::copy(message), context);
+        let run = self.runner.new_run(Text::copy(run_id), clock::read(), Text::copy(message), context);
         let log = RunLog::new(run, now);
         if is_followed {
             self.last_run.follow(&log);

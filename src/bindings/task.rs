@@ -11,9 +11,10 @@ use std::task::{Context, Poll, Wake, Waker};
 use rustc_hash::FxHashMap;
 use wasm_bindgen::prelude::*;
 
+use super::clock::{self, now};
+use super::fault;
 use super::host::{Bridge, JsHost, Settlement, TaskHost};
 use super::runner::Attachments;
-use super::{fault, now};
 use crate::adapters::{Env, MemoryIdentity};
 use crate::engine::{Cancel, Error, HostSlot, Pending, Text, Value};
 use crate::events::{Emitter, RunInfo, Sink};
@@ -63,6 +64,7 @@ impl Task {
 
     /// Does `prepare`, and then polls if that woke the task.
     fn attend(&self, prepare: &dyn Fn()) {
+        clock::expire();
         if self.is_attended.replace(true) {
             return prepare();
         }
@@ -110,6 +112,7 @@ pub fn settle(task: u32, ticket: u32, how: Settlement, text: &str) {
 /// Reports from the host operation `ticket`, which goes on.
 #[wasm_bindgen]
 pub fn note(task: u32, ticket: u32, how: Settlement, text: &str) {
+    clock::expire();
     Task::find(task).inspect(|task| task.bridge.note(ticket, how, text));
 }
 

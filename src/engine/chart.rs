@@ -1,5 +1,6 @@
 //! The shape of a runner: which stages it has and how they connect.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::{Pending, Result, Scope, Text, Value};
@@ -22,6 +23,18 @@ pub struct NodeInfo {
     pub id: Text,
     pub name: Text,
     pub description: Option<Text>,
+    /// A node mostly reads what it read the last time, so its commits share the list.
+    last_reads: RefCell<Rc<[Text]>>,
+}
+
+impl NodeInfo {
+    pub(super) fn share_reads(&self, reads: Vec<Text>) -> Rc<[Text]> {
+        let mut last = self.last_reads.borrow_mut();
+        if **last != *reads {
+            *last = reads.into();
+        }
+        last.clone()
+    }
 }
 
 pub enum Kind<E> {
@@ -84,7 +97,11 @@ impl<E: 'static> Action<E> {
 
 impl<E> Node<E> {
     pub fn new(id: Text, name: Text, description: Option<Text>, kind: Kind<E>) -> Self {
-        Self { info: Rc::new(NodeInfo { id, name, description }), kind, back_edge: None }
+        Self {
+            info: Rc::new(NodeInfo { id, name, description, last_reads: RefCell::default() }),
+            kind,
+            back_edge: None,
+        }
     }
 
     /// A node of one of the library's own charts.

@@ -19,7 +19,7 @@ pub enum Notice {
         value: Value,
     },
     /// A stage ended, well or not.
-    Commit(Rc<Commit>),
+    Commit(Commit),
     /// `input` is absent for a subflow that runs inline.
     SubflowEntry {
         mount: Rc<Stage>,
@@ -49,4 +49,8 @@ pub enum Notice {
 
 pub trait Observer {
     fn notice(&self, notice: &Notice);
+
+    fn wants_reads(&self) -> bool {
+        false
+    }
 }

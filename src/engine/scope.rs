@@ -67,15 +67,18 @@ impl<E> Scope<E> {
     }
 
     /// Working memory that lasts as long as the chart's state and is not recorded: caches and tallies.
+    #[inline(never)]
     pub fn local<T: Default + 'static>(&self) -> Rc<T> {
         self.place().frame.local()
     }
 
     /// A key that was never written reads as its type's default.
+    #[inline(never)]
     pub fn read<T: FromValue + Default>(&self, key: Key<T>) -> T {
         T::from_value(&self.read_by_id(key.id, key.name.into())).unwrap_or_default()
     }
 
+    #[inline(never)]
     pub fn write<T: Into<Value>>(&self, key: Key<T>, value: T) {
         self.write_by_id(key.id, key.name.into(), value.into());
     }
@@ -95,7 +98,9 @@ impl<E> Scope<E> {
             return own.value.clone();
         }
         let value = place.frame.get(id);
-        place.execution.tell(|| Notice::Read { stage: stage.clone(), key: key.clone(), value: value.clone() });
+        if place.execution.reports_reads() {
+            place.execution.tell_all(&Notice::Read { stage: stage.clone(), key: key.clone(), value: value.clone() });
+        }
         let mut reads = reads.borrow_mut();
         if !reads.iter().any(|read| read.len() == key.len() && *read == key) {
             reads.push(key);
@@ -103,6 +108,7 @@ impl<E> Scope<E> {
         value
     }
 
+    #[inline(never)]
     fn write_by_id(&self, id: u64, key: Text, value: Value) {
         let mut writes = self.0.writes.borrow_mut();
         match writes.iter_mut().find(|write| write.id == id) {
@@ -138,8 +144,11 @@ impl<E> Scope<E> {
             place.frame.set(write.id, &write.value, stage).map(|previous| write.previous = previous).is_some()
         });
         let error = error.map(|error| error.message().clone());
-        let commit = Rc::new(Commit { stage: stage.clone(), reads: reads.take(), writes, error });
-        place.execution.trace.append(commit.clone());
-        place.execution.tell(|| Notice::Commit(commit));
+        let notice =
+            Notice::Commit(Commit { stage: stage.clone(), reads: stage.node.share_reads(reads.take()), writes, error });
+        place.execution.tell_all(&notice);
+        if let Notice::Commit(commit) = notice {
+            place.execution.trace.append(commit);
+        }
     }
 }

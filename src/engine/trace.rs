@@ -37,7 +37,7 @@ impl Stage {
 
     /// The runtime id without its number.
     pub fn path(&self) -> &str {
-        self.runtime_id().rsplit_once('#').map_or("", |(path, _)| path)
+        self.runtime_id().trim_end_matches(|char: char| char.is_ascii_digit()).strip_suffix('#').unwrap_or_default()
     }
 
     /// The ids of the enclosing subflows, outermost first.
@@ -49,9 +49,10 @@ impl Stage {
     }
 }
 
+#[derive(Clone)]
 pub struct Commit {
     pub stage: Rc<Stage>,
-    pub reads: Vec<Text>,
+    pub reads: Rc<[Text]>,
     pub writes: Vec<Write>,
     pub error: Option<Text>,
 }
@@ -87,13 +88,13 @@ impl Write {
 /// The commits of a run and of all its subflows, in the order in which they were made.
 #[derive(Default)]
 pub struct Trace {
-    commits: RefCell<Vec<Rc<Commit>>>,
+    commits: RefCell<Vec<Commit>>,
     root_commits: Cell<u32>,
     stages_begun: Cell<u32>,
 }
 
 impl Trace {
-    pub fn commits(&self) -> Ref<'_, Vec<Rc<Commit>>> {
+    pub fn commits(&self) -> Ref<'_, Vec<Commit>> {
         self.commits.borrow()
     }
 
@@ -106,7 +107,7 @@ impl Trace {
         self.stages_begun.replace(self.stages_begun.get() + 1)
     }
 
-    pub(super) fn append(&self, commit: Rc<Commit>) {
+    pub(super) fn append(&self, commit: Commit) {
         commit.stage.mount.as_ref().map_or(&self.root_commits, |mount| &mount.inner_commits).update(|count| count + 1);
         self.commits.borrow_mut().push(commit);
     }

@@ -50,13 +50,18 @@ impl<E: 'static> Execution<E> {
 }
 
 impl<E> Execution<E> {
+    /// Reads are many, and few observers care.
+    pub(super) fn reports_reads(&self) -> bool {
+        self.observers.iter().any(|observer| observer.wants_reads())
+    }
+
     pub(super) fn tell(&self, notice: impl FnOnce() -> Notice) {
         if !self.observers.is_empty() {
             self.tell_all(&notice());
         }
     }
 
-    fn tell_all(&self, notice: &Notice) {
+    pub(super) fn tell_all(&self, notice: &Notice) {
         self.observers.iter().for_each(|observer| observer.notice(notice));
     }
 }

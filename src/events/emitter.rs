@@ -171,6 +171,7 @@ pub struct Emitter {
 }
 
 impl Emitter {
+    #[inline(never)]
     pub fn wants(&self, kind: EventType) -> bool {
         self.sinks.iter().any(|sink| sink.wants(kind))
     }
@@ -179,8 +180,14 @@ impl Emitter {
     #[inline]
     pub fn emit<P: Payload>(&self, stage: &Rc<Stage>, payload: impl FnOnce() -> P) {
         if self.wants(P::TYPE) {
-            self.send(Origin::Stage(stage.clone()), EventName::Known(P::TYPE), payload().into());
+            self.emit_wanted(stage, payload);
         }
+    }
+
+    /// Kept out of line, so that the engine's compiler spends no time on events that nobody wants.
+    #[inline(never)]
+    fn emit_wanted<P: Payload>(&self, stage: &Rc<Stage>, payload: impl FnOnce() -> P) {
+        self.send(Origin::Stage(stage.clone()), EventName::Known(P::TYPE), payload().into());
     }
 
     pub fn emit_outside<P: Payload>(&self, origin: Origin, payload: impl FnOnce() -> P) {
@@ -189,6 +196,7 @@ impl Emitter {
         }
     }
 
+    #[inline(never)]
     pub fn send(&self, origin: Origin, name: EventName, payload: Value) {
         let event = Event { name, payload, when: self.now(origin) };
         for sink in &self.sinks {

@@ -1,6 +1,6 @@
 //! Knowing which run is "the runner's run", and when that has no answer.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::{RunLog, RunView};
@@ -12,7 +12,7 @@ pub struct Follower {
     /// Each followed run holds a clone while it is in flight.
     in_flight: Rc<()>,
     latest_overlapped: Cell<bool>,
-    pinned: OnceCell<Option<RunView>>,
+    pinned: RefCell<Option<Option<RunView>>>,
 }
 
 impl Follower {
@@ -27,11 +27,18 @@ impl Follower {
 
     /// Keeps the latest run as it stands now.
     pub fn pin(&self) {
-        self.pinned.get_or_init(|| self.latest.borrow().as_ref().map(RunView::now));
+        self.pinned.borrow_mut().get_or_insert_with(|| self.latest.borrow().as_ref().map(RunView::now));
+    }
+
+    /// Lets go of the latest run, and follows no other.
+    pub fn forget(&self) {
+        self.latest.take();
+        self.latest_overlapped.set(false);
+        self.pinned.replace(Some(None));
     }
 
     pub fn is_pinned(&self) -> bool {
-        self.pinned.get().is_some()
+        self.pinned.borrow().is_some()
     }
 
     /// The run that began last, whatever else was going on.
@@ -48,6 +55,6 @@ impl Follower {
                  Begin each with runner.start(), and use the handle that it returns."
             ));
         }
-        Ok(self.pinned.get().cloned().unwrap_or_else(|| self.latest().as_ref().map(RunView::now)))
+        Ok(self.pinned.borrow().clone().unwrap_or_else(|| self.latest().as_ref().map(RunView::now)))
     }
 }

@@ -139,6 +139,10 @@ impl Hooks {
 }
 
 impl Observer for Hooks {
+    fn wants_reads(&self) -> bool {
+        self.wanted.contains(&Hook::Read)
+    }
+
     fn notice(&self, notice: &Notice) {
         let subflow = |mount: &Stage, payload: &Value| {
             object! { "subflowId": Text::copy(mount.path()), "name": &mount.node.name, "payload": payload }

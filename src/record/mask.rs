@@ -49,6 +49,9 @@ impl<'a> Mask<'a> {
 
     /// An identifier loses only the library's own keys, which cannot occur in one by chance.
     pub fn name(&self, name: &Text) -> Text {
+        if self.key_count == 0 {
+            return name.clone();
+        }
         replace(name, find(name, self.literals.get(..self.key_count).unwrap_or_default()))
     }
 

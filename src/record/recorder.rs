@@ -61,6 +61,11 @@ impl Recorder {
         (self.definition.kind == RecorderKind::Recording).then(tap)
     }
 
+    pub fn discard(&self) {
+        self.follower.forget();
+        self.timeline.replace(Timeline::new(None));
+    }
+
     /// Takes an event that belongs to no run.
     pub fn take_emitted(&self, event: &Event) {
         self.take(event, None);

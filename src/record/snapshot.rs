@@ -71,14 +71,14 @@ records! {
     SubflowResult { subflow_id: Name, subflow_name: Name, parent_stage_id: Name, tree_context: TreeContext }
 }
 
-pub fn snapshot(run_id: &Text, commits: &[Rc<engine::Commit>], rows: Vec<Value>) -> Value {
-    let mut builder = Builder { empty: Value::map(Vec::new()), none: Value::Array(Rc::new([])), ..Builder::default() };
+pub fn snapshot(run_id: &Text, commits: &[engine::Commit], rows: Vec<Value>) -> Value {
+    let mut builder = Builder { empty: Value::map(Vec::new()), ..Builder::default() };
     for commit in commits {
         builder.add(commit);
     }
     // In a run that is still going, the innermost open subflow is shown as far as it got, and so outwards.
     while let Some(stage) = builder.open.values().filter_map(|log| log.mount.clone()).max_by_key(|mount| mount.number) {
-        builder.add(&engine::Commit { stage, reads: Vec::new(), writes: Vec::new(), error: None });
+        builder.add(&engine::Commit { stage, reads: Rc::default(), writes: Vec::new(), error: None });
     }
     let root = builder.open.remove(&ROOT).unwrap_or_default();
     let TreeContext { initial_state, history, global_context, stage_contexts } = builder.close(root, "__root__".into());
@@ -114,7 +114,6 @@ struct Builder {
     /// The keys that each node read the last time, since it mostly reads the same again.
     reads: FxHashMap<usize, Value>,
     empty: Value,
-    none: Value,
 }
 
 #[derive(Default)]
@@ -143,8 +142,8 @@ impl Builder {
         self.paths.entry(path.clone()).or_insert(usize::MAX);
         let inner = stage.mounted.is_some().then(|| self.close_subflow(stage, &path));
         let (reads, writes) = match &inner {
-            Some((reads, writes)) if stage.is_inline => (reads, writes),
-            _ => (&commit.reads, &commit.writes),
+            Some((reads, writes)) if stage.is_inline => (&reads[..], writes),
+            _ => (&*commit.reads, &commit.writes),
         };
         let node = ExecutionNode {
             runtime_stage_id: Some(stage.runtime_id().to_name()),
@@ -163,7 +162,7 @@ impl Builder {
             log.checkpoints.push(Value::map(log.state.clone()));
         }
         let (trace, overwrite) =
-            if writes.is_empty() { (self.none.clone(), self.empty.clone()) } else { log.apply(writes) };
+            if writes.is_empty() { (Value::empty_array(), self.empty.clone()) } else { log.apply(writes) };
         if stage.mount.as_ref().is_some_and(|mount| mount.is_inline) {
             log.pass_up(reads, writes);
         }
@@ -175,7 +174,7 @@ impl Builder {
             trace,
             overwrite,
             updates: self.empty.clone(),
-            redacted_paths: self.none.clone(),
+            redacted_paths: Value::empty_array(),
             untracked_sources: (stage.node.id == "seed").then(|| vec!["args"].into()),
         };
         log.bundles.push(bundle.into());

@@ -64,6 +64,7 @@ impl Output {
     }
 
     /// A refusal in place of the result. It holds none of the data, so the model cannot mistake a part for the whole.
+    #[inline(never)]
     pub fn refused(size: usize, ceiling: &ResultCeiling) -> Self {
         let by = ceiling.narrow_by.as_ref().map_or(String::new(), |keys| format!(" by {}", keys.join(", ")));
         let limit = ceiling.max_chars;
@@ -74,6 +75,7 @@ impl Output {
     }
 
     /// `{truncated, reason, head?}`, with as much of the head as lets the JSON fit in `limit`.
+    #[inline(never)]
     pub fn truncated(&self, size: usize, limit: usize, run: &RunInfo) -> Self {
         let reason = Text::from(format!("{size} characters, over the limit of {limit}"));
         let wrap = |head: Option<Text>| object! { "truncated": true, "reason": &reason, "head": head }.to_json();

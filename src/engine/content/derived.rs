@@ -27,7 +27,11 @@ pub enum Derived {
     Hosted { slot: HostSlot, stand_in: Value },
     /// The runtime id of a stage.
     StageId(Rc<Stage>),
+    /// An array whose items are made one at a time, so that a writer never holds them all.
+    Produced(Box<Producer>),
 }
+
+type Producer = dyn Fn(&mut dyn FnMut(Value));
 
 /// The text of a stream so far.
 #[derive(Default)]
@@ -56,6 +60,11 @@ impl Derived {
                 Value::array(payloads.iter_from(*start).map(|payload| template.with("payload", payload)))
             }
             Self::Hosted { stand_in, .. } => stand_in.clone(),
+            Self::Produced(produce) => {
+                let mut items = Vec::new();
+                produce(&mut |item| items.push(item));
+                items.into()
+            }
             Self::StageId(stage) => stage.runtime_id().to_name().into(),
         }
     }

@@ -40,6 +40,7 @@ impl<T: Clone + 'static> List<T> {
         (start..self.len).filter_map(|index| self.get(index))
     }
 
+    #[inline(never)]
     pub fn push(&mut self, item: T) {
         if self.buffer.as_ref().is_some_and(|buffer| buffer.borrow().len() != self.len) {
             *self = self.iter().collect();
@@ -70,6 +71,7 @@ impl<T: Clone + 'static> List<T> {
     }
 
     /// This list as a value. `render` gets an item and its index, and runs only when someone looks.
+    #[inline(never)]
     pub fn view(&self, render: fn(&T, usize) -> Value) -> Seq {
         Seq { items: Rc::new(View { list: self.clone(), render }) }
     }

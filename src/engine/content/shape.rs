@@ -8,7 +8,7 @@ macro_rules! object {
     ($($key:tt: $value:expr),* $(,)?) => {
         $crate::engine::Value::record(
             &$crate::engine::Shape(&[$($key),*]),
-            &mut [$($crate::engine::Value::from($value)),*],
+            [$($crate::engine::Value::from($value)),*],
         )
     };
 }
@@ -34,7 +34,7 @@ macro_rules! records {
         impl From<$name> for $crate::engine::Value {
             fn from(record: $name) -> Self {
                 const SHAPE: &$crate::engine::Shape = &$crate::engine::Shape(&[$(field_key!($field $($key)?)),*]);
-                Self::record(SHAPE, &mut [$(Self::from(record.$field)),*])
+                Self::record(SHAPE, [$(Self::from(record.$field)),*])
             }
         }
     )*};

@@ -14,6 +14,7 @@ pub enum Text {
 }
 
 impl Text {
+    #[inline(never)]
     pub fn copy(text: &str) -> Self {
         if text.is_empty() { Self::default() } else { Self::Shared(text.into()) }
     }

@@ -34,13 +34,23 @@ pub enum Value {
 const ABSENT: &Value = &Value::Absent;
 
 impl Value {
-    /// Takes a slice rather than an array, so that one copy of this code serves every shape.
-    pub fn record(shape: &'static Shape, fields: &mut [Value]) -> Self {
-        Self::Record(shape, fields.iter_mut().map(std::mem::take).collect())
+    #[inline(never)]
+    pub fn record<const N: usize>(shape: &'static Shape, fields: [Value; N]) -> Self {
+        Self::Record(shape, Rc::new(fields))
+    }
+
+    /// One allocation serves every empty array.
+    pub fn empty_array() -> Self {
+        thread_local!(static EMPTY: Rc<[Value]> = Rc::new([]));
+        Self::Array(EMPTY.with(Rc::clone))
     }
 
     pub fn array<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Self {
-        items.into_iter().map(Into::into).collect::<Vec<Value>>().into()
+        Self::from_items(items.into_iter().map(Into::into).collect())
+    }
+
+    fn from_items(items: Vec<Value>) -> Self {
+        if items.is_empty() { Self::empty_array() } else { Self::Array(items.into()) }
     }
 
     pub fn map(entries: Vec<(Text, Value)>) -> Self {
@@ -48,6 +58,7 @@ impl Value {
     }
 
     /// The field `key`, or [`Value::Absent`] if there is none or this is not an object.
+    #[inline(never)]
     pub fn get(&self, key: &str) -> &Value {
         let found = match self {
             Self::Record(shape, fields) => shape.0.iter().position(|name| *name == key).and_then(|at| fields.get(at)),
@@ -68,6 +79,7 @@ impl Value {
     }
 
     /// A copy of this object with `key` set to `value`.
+    #[inline(never)]
     pub fn with(&self, key: &'static str, value: Value) -> Self {
         if let Self::Record(shape, fields) = self
             && shape.0.contains(&key)
@@ -100,6 +112,7 @@ impl Value {
     }
 
     /// The text, or the empty string for any other value.
+    #[inline(never)]
     pub fn text(&self) -> Text {
         self.as_text().cloned().unwrap_or_default()
     }
@@ -202,6 +215,7 @@ impl Value {
             (Rc::strong_count(shared) > 1).then(|| Rc::as_ptr(shared).addr())
         }
         match self {
+            Self::Array(items) if items.is_empty() => None,
             Self::Array(items) | Self::Record(_, items) => address(items),
             Self::Map(entries) => address(entries),
             Self::Derived(derived) => address(derived),

@@ -22,8 +22,10 @@ pub struct Writer<'a> {
     verbatim: Value,
     names: FxHashMap<Text, usize>,
     texts: FxHashMap<Text, usize>,
-    /// Each shape's number, and the last record that had it.
-    shapes: FxHashMap<usize, (usize, Value)>,
+    /// Each shape's number, by address.
+    shapes: FxHashMap<usize, usize>,
+    /// The fields of the last finished record of each shape.
+    last_records: Vec<Rc<[Value]>>,
     /// Each list's number, and how many of its items are written.
     lists: FxHashMap<(usize, usize), (usize, usize)>,
     /// By address. Holding the value stops another from taking that address.
@@ -102,7 +104,7 @@ impl<'a> Writer<'a> {
                 items.iter().for_each(|item| self.value(item));
             }
             Value::Seq(list) => self.list(list),
-            Value::Record(shape, fields) if fields.len() <= MAX_RECORD_FIELDS => self.record(shape, fields, value),
+            Value::Record(shape, fields) if fields.len() <= MAX_RECORD_FIELDS => self.record(shape, fields),
             Value::Record(..) | Value::Map(_) => self.map(value),
             Value::Derived(derived) => self.derived(derived),
         }
@@ -111,10 +113,10 @@ impl<'a> Writer<'a> {
     fn text(&mut self, text: &Text, is_name: bool) {
         let next = self.names.len() + self.texts.len();
         let known = if is_name { &mut self.names } else { &mut self.texts };
-        let number = *known.entry(text.clone()).or_insert(next);
-        if number < next {
+        if let Some(number) = known.get(text).copied() {
             return self.tagged(tag::KNOWN_TEXT, number);
         }
+        known.insert(text.clone(), next);
         let masked = if is_name { self.mask.name(text) } else { self.mask.text(text) };
         self.tagged(tag::NEW_TEXT, masked.len());
         self.out.extend_from_slice(masked.as_bytes());
@@ -135,24 +137,25 @@ impl<'a> Writer<'a> {
     }
 
     /// Only the fields that differ from the last finished record of this shape are written.
-    fn record(&mut self, shape: &'static Shape, fields: &[Value], record: &Value) {
-        let (address, next) = (std::ptr::from_ref(shape).addr(), self.shapes.len());
-        let (number, last) = self.shapes.entry(address).or_insert((next, Value::Absent));
-        let last = if let Value::Record(_, last) = last { &**last } else { &[] };
-        let is_changed = |at: usize, field: &Value| !field.is(last.get(at).unwrap_or(&Value::Absent));
-        let changed =
-            fields.iter().enumerate().fold(0, |bits, (at, field)| bits | u64::from(is_changed(at, field)) << at);
-        let number = *number;
+    fn record(&mut self, shape: &'static Shape, fields: &Rc<[Value]>) {
+        let next = self.shapes.len();
+        let number = *self.shapes.entry(std::ptr::from_ref(shape).addr()).or_insert(next);
         self.tagged(tag::RECORD, number);
         if number == next {
+            self.last_records.push(fields.iter().map(|_| Value::Absent).collect());
             self.number(shape.0.len() as u64);
             shape.0.iter().for_each(|key| self.text(&Text::Static(key), true));
         }
+        let last = self.last_records.get(number).map_or(&[][..], |last| last);
+        let changed =
+            fields.iter().zip(last).rev().fold(0, |bits, (field, last)| bits << 1 | u64::from(!field.is(last)));
         self.number(changed);
         for (_, field) in fields.iter().enumerate().filter(|(at, _)| changed >> at & 1 == 1) {
             self.value(field);
         }
-        self.shapes.insert(address, (number, record.clone()));
+        if let Some(last) = self.last_records.get_mut(number) {
+            last.clone_from(fields);
+        }
     }
 
     /// Only the items that no earlier version of the list had are written.
@@ -200,6 +203,21 @@ impl<'a> Writer<'a> {
                 // Written as a name, since it is masked already and a part must not be matched as a whole.
                 let token = stream.token(bytes);
                 self.text(&token, true);
+            }
+            Derived::Produced(produce) => {
+                // The count is known only afterwards, so it gets five bytes whatever it is.
+                self.out.push(tag::ARRAY);
+                let (place, mut count) = (self.out.len(), 0u32);
+                self.out.extend_from_slice(&[0x80, 0x80, 0x80, 0x80, 0]);
+                produce(&mut |item| {
+                    self.value(&item);
+                    count += 1;
+                });
+                self.out
+                    .iter_mut()
+                    .skip(place)
+                    .zip([0, 7, 14, 21, 28])
+                    .for_each(|(byte, shift)| *byte |= (count >> shift) as u8 & 0x7F);
             }
             other => self.value(&other.resolve()),
         }

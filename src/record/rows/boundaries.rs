@@ -9,6 +9,7 @@ use crate::context::{Body, Piece, Pieces};
 use crate::engine::{Commit, Derived, FromValue, Name, Notice, Stage, Text, Value, Write};
 use crate::events::payloads::{ContextSlot, ContextSource, Role};
 use crate::events::{Event, EventName, EventType, Origin};
+use crate::record::RunView;
 use crate::record::log::{Mark, What};
 
 macro_rules! entries {
@@ -115,7 +116,7 @@ pub(super) fn primitive_kind(mount: &Stage) -> Option<Name> {
 }
 
 pub(super) fn path_from_root(subflows: Vec<Value>) -> Value {
-    Value::array(std::iter::once("__root__".into()).chain(subflows))
+    Value::Array(std::iter::once("__root__".into()).chain(subflows).collect())
 }
 
 pub(super) fn path_into(mount: &Stage) -> Value {
@@ -124,15 +125,17 @@ pub(super) fn path_into(mount: &Stage) -> Value {
     path_from_root(subflows)
 }
 
-pub(super) fn boundaries(marks: &[Mark], is_lean: bool) -> Value {
-    let mut row = Boundaries { entries: Vec::new(), is_lean, after_tools: FxHashSet::default() };
-    for mark in marks {
-        match &mark.what {
-            What::Notice(notice) => row.notice(notice, mark),
-            What::Event(event) => row.event(event, mark),
+pub(super) fn boundaries(view: RunView, is_lean: bool) -> Value {
+    let produce = move |take: &mut dyn FnMut(Value)| {
+        let mut row = Boundaries { take, is_lean, after_tools: FxHashSet::default() };
+        for mark in view.marks().iter() {
+            match &mark.what {
+                What::Notice(notice) => row.notice(notice, mark),
+                What::Event(event) => row.event(event, mark),
+            }
         }
-    }
-    row.entries.into()
+    };
+    Derived::Produced(Box::new(produce)).into()
 }
 
 struct At<'a> {
@@ -151,14 +154,14 @@ impl<'a> At<'a> {
     }
 }
 
-struct Boundaries {
-    entries: Vec<Value>,
+struct Boundaries<'a> {
+    take: &'a mut dyn FnMut(Value),
     is_lean: bool,
     /// The model-call stages, by path, whose last reply asked for tools.
     after_tools: FxHashSet<Text>,
 }
 
-impl Boundaries {
+impl Boundaries<'_> {
     fn content(&self, value: &Value) -> Option<Value> {
         (!self.is_lean).then(|| value.clone())
     }
@@ -185,16 +188,17 @@ impl Boundaries {
             }
             Notice::Fork { stage, branches } => {
                 let at = At::stage(stage, mark);
-                return self.entries.extend(branches.iter().map(|branch| {
+                let entries = branches.iter().map(|branch| {
                     entry!(ForkBoundary, "fork.branch", at, parent_subflow_id: stage.node.id.to_name(), child_name: branch.name.to_name())
-                }));
+                });
+                return entries.for_each(&mut self.take);
             }
             Notice::Commit(commit) => {
                 return slot_writes(commit).for_each(|write| self.entered(write, &At::stage(&commit.stage, mark)));
             }
             Notice::StageStart(_) | Notice::Read { .. } | Notice::Finish(_) => return,
         };
-        self.entries.push(entry);
+        (self.take)(entry);
     }
 
     fn subflow(&self, kind: &'static str, mount: &Stage, payload: &Value, mark: &Mark) -> Value {
@@ -219,14 +223,15 @@ impl Boundaries {
             before.iter().take_while(|_| !has_only_grown).map(|piece| piece.fingerprint()).collect();
         let is_new = |piece: &Rc<Piece>| has_only_grown || !stayed.contains(&piece.fingerprint());
         for piece in now.iter_from(if has_only_grown { before.len() } else { 0 }).filter(is_new) {
-            self.entries.push(entry!(ContextBoundary, "context.injected", at,
+            let entry = entry!(ContextBoundary, "context.injected", at,
                 slot: piece.slot(),
                 source: piece.source,
                 source_id: piece.source_id.clone().map(Name),
                 as_role: if let Body::Message { message, .. } = &piece.body { Some(message.role) } else { None },
                 content_summary: self.content(&Derived::Summary(piece.text.clone()).into()),
                 reason: piece.reason.clone(),
-            ));
+            );
+            (self.take)(entry);
         }
     }
 
@@ -278,6 +283,6 @@ impl Boundaries {
             ),
             _ => return,
         };
-        self.entries.push(entry);
+        (self.take)(entry);
     }
 }

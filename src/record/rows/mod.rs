@@ -47,7 +47,7 @@ impl Row {
                     "Where each part of the run began and ended",
                     "translate",
                     Some(meta),
-                    boundaries(&marks, self.is_lean),
+                    boundaries(view.clone(), self.is_lean),
                 )
             }
             RecorderKind::Narrative => {
