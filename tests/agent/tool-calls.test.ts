@@ -194,7 +194,10 @@ describe('toolConcurrency', () => {
   ])('at %s, %j begin at once and results keep the order of the calls', async (limit, first) => {
     const { gates, begun, result, told } = gatedBatch(limit);
     expect(await begun()).toEqual(first);
-    for (const n of [3, 2, 1, 0]) (gates[n].resolve(`r${n}`), await nextTurn());
+    for (const n of [3, 2, 1, 0]) {
+      gates[n].resolve(`r${n}`);
+      await nextTurn();
+    }
     await result;
     expect(told()).toEqual(['r0', 'r1', 'r2', 'r3']);
   });
