@@ -121,8 +121,10 @@ describe('in a run', () => {
   });
 
   test('a rule that edits what it sees changes nothing', async () => {
-    const edit = ({ history, activatedInjectionIds }) =>
-      [Reflect.set(history, 'length', 0), Reflect.set(activatedInjectionIds, 0, 's')] && false;
+    const edit = ({ history, activatedInjectionIds }) => {
+      Reflect.set(history, 'length', 0);
+      Reflect.set(activatedInjectionIds, 0, 's');
+    };
     const { requests, prompts } = await ran([[call('a')]], (b) =>
       b.instruction(rule('r', edit)).skill(defineSkill({ id: 's', description: 'd', body: 'b' })),
     );
