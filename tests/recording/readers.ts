@@ -37,8 +37,9 @@ export function journalCalls(recording) {
 
 /** The request of each model call. */
 export const journalRequests = (recording) =>
-  journalCalls(recording).map(({ settings: { provider: _provider, ...settings }, system, messages, tools }) => ({
+  journalCalls(recording).map(({ settings, system, messages, tools }) => ({
     ...settings,
+    provider: undefined,
     systemPrompt: system.map((piece) => piece.text).join('\n\n') || undefined,
     messages: messages.map((piece) => piece.message),
     tools: tools.length > 0 ? tools.map((piece) => piece.tool) : undefined,
