@@ -1,0 +1,7 @@
+mod charts;
+mod forks;
+mod harness;
+mod journal;
+mod json;
+mod list;
+mod state;
