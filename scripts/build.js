@@ -1,8 +1,5 @@
 // Sets up the toolchain and builds the package. With --profiling, the wasm keeps its function names.
 
-import { buildPackage } from './lib/build.js';
-import { installPackages, installToolchain } from './lib/setup.js';
+import { setUpAndBuild } from './lib/ready.js';
 
-installPackages();
-installToolchain();
-await buildPackage({ profiling: process.argv.includes('--profiling') });
+await setUpAndBuild({ profiling: process.argv.includes('--profiling') });
