@@ -26,6 +26,10 @@ export const positive: Rule = [(value) => Number.isFinite(value) && (value as nu
 export const count: Rule = [(value) => isWhole(value, 0), 'a whole number'];
 export const positiveInteger: Rule = [(value) => isWhole(value, 1), 'a positive integer'];
 export const regExp: Rule = [(value) => Object.prototype.toString.call(value) === '[object RegExp]', 'a RegExp'];
+export const strings: Rule = [
+  (value) => isObject(value) && !has(value, 'get') && Object.values(value).every(string[0]),
+  'a plain object of strings',
+];
 export const abortSignal: Rule = [(value) => has(value, 'addEventListener'), 'an AbortSignal'];
 
 function isWhole(value: unknown, least: number): boolean {

@@ -7,6 +7,7 @@ export type ErrorCode =
   | 'ERR_AMBIGUOUS_RUN'
   | 'ERR_CALLBACK'
   | 'ERR_CONTEXT_WINDOW_EXCEEDED'
+  | 'ERR_DIVERGED'
   | 'ERR_INSTANCE_LOST'
   | 'ERR_INVALID_ARGUMENT'
   | 'ERR_INVALID_CHART'
@@ -15,6 +16,7 @@ export type ErrorCode =
   | 'ERR_MALFORMED_REPLY'
   | 'ERR_NOT_A_RECORDING'
   | 'ERR_NOT_INITIALIZED'
+  | 'ERR_NO_JOURNAL'
   | 'ERR_PROVIDER'
   | 'ERR_PROVIDER_CONTRACT'
   | 'ERR_PROVIDER_TIMEOUT'
@@ -26,6 +28,7 @@ export type ErrorCode =
   | 'ERR_RUN_ABORTED'
   | 'ERR_RUN_TIMEOUT'
   | 'ERR_STREAM_CUT_OFF'
+  | 'ERR_UNRECORDED_TOOL_CALL'
   | 'ERR_UNSUPPORTED_OPTION';
 
 /**
@@ -66,6 +69,10 @@ export class InvalidRunInputError extends AgentFootprintError {
 /** The run was stopped. Its `name` is `AbortError` or `TimeoutError`, as with `fetch`. */
 export class RunAbortedError extends AgentFootprintError {
   override name = this.code === 'ERR_RUN_TIMEOUT' ? 'TimeoutError' : 'AbortError';
+  /** The tokens of the model calls that had finished. */
+  declare readonly usage?: { readonly input: number; readonly output: number };
+  /** What the model had streamed of the reply that it was giving. */
+  declare readonly partialText?: string;
 }
 
 /** A model call failed. If the provider's own code threw, `cause` is what it threw. */
@@ -110,7 +117,8 @@ export interface Fault {
 
 export function errorOf({ code, message, fields }: Fault, options?: ErrorOptions): AgentFootprintError {
   if (code === 'ERR_INVALID_ARGUMENT' || code === 'ERR_PROVIDER_CONTRACT') return branded(TypeError, code, message);
-  if (code === 'ERR_RUN_ABORTED' || code === 'ERR_RUN_TIMEOUT') return new RunAbortedError(code, message, options);
+  if (code === 'ERR_RUN_ABORTED' || code === 'ERR_RUN_TIMEOUT')
+    return Object.assign(new RunAbortedError(code, message, options), fields);
   if (fields?.provider === undefined) return Object.assign(new AgentFootprintError(code, message, options), fields);
   // One of our providers, wrapped in the user's own, has said it all already.
   if (options?.cause instanceof ProviderError) return options.cause;

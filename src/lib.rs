@@ -13,5 +13,7 @@ pub mod agent;
 
 pub mod record;
 
+pub mod explain;
+
 #[cfg(target_arch = "wasm32")]
 pub mod bindings;

@@ -11,6 +11,7 @@ const FOR_ALL = {
 const FOR_OURS = {
   'wildcard-listener': { listenToEverything: true },
   'many-rules': { ruleCount: 200 },
+  'recorder-per-run': { recorderPerRun: true },
 };
 
 function vary(base, [name, settings]) {

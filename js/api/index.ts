@@ -1,4 +1,5 @@
 export * from './context.js';
 export * from './core.js';
+export * from './explain.js';
 export * from './observe.js';
 export * from './providers.js';

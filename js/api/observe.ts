@@ -20,7 +20,7 @@ export type {
 export type { CombinedRecorder } from '../observe/attachments.js';
 export * from '../observe/boundaries.js';
 export * from '../observe/embeddings.js';
-export * from '../observe/open.js';
+export { openRecording } from '../observe/open.js';
 export { type Recording, recordRun, type RecordRunOptions, type RunRecorder } from '../observe/record-run.js';
 export * from '../observe/stock.js';
 export type { TrustBoundaries, TrustBoundariesOptions } from '../observe/trust.js';

@@ -71,6 +71,80 @@ export type ArgumentIssue = { path: string, expected: string, got: string, };
  */
 export type ArgumentValidation = "enforce" | "warn" | "off";
 
+export type BacktrackDefinition = { provider: ProviderDefinition, model?: string, wrong: WrongDefinition, call?: number, noise?: number, maxCalls: number, narrow: boolean, follow: boolean, onProgress?: HostSlot, };
+
+/**
+ * What a probe is for: finding causes, missing pieces or sentences, or following a cause to its own.
+ */
+export type BacktrackPhase = "search" | "missing" | "narrow" | "follow";
+
+/**
+ * Reported after each probe.
+ */
+export type BacktrackProgress = { phase: BacktrackPhase, call: number, calls: number, maxCalls: number, usage: Usage, 
+/**
+ * The pieces or sentences that are still in question.
+ */
+suspects: Array<string>, };
+
+/**
+ * Why a model gave a wrong answer.
+ */
+export type BacktrackResult = { verdict: BacktrackVerdict, 
+/**
+ * The verdict in a sentence or two.
+ */
+summary: string, 
+/**
+ * The model call that was examined.
+ */
+call: number, 
+/**
+ * The minimal sets of pieces that each suffice for the wrong answer.
+ */
+causes: Array<Array<Piece>>, 
+/**
+ * Pieces that were left out, and whose return fixes the answer.
+ */
+missing: Array<Piece>, 
+/**
+ * When it is inconclusive: sets that suffice, but whose removal was not shown to fix the answer.
+ */
+suspects: Array<Array<Piece>>, 
+/**
+ * What caused the causes, nearest first.
+ */
+chain: Array<ChainLink>, 
+/**
+ * How often the wrong answer remains once the causes are taken out.
+ */
+residual?: Residual, 
+/**
+ * Pieces that redaction changed, so that the probes were not quite the real request.
+ */
+masked: Array<Piece>, 
+/**
+ * Replies whose signed reasoning stayed in every probe, and could carry a cause.
+ */
+carriers: Array<Piece>, 
+/**
+ * What was left undone, and why.
+ */
+notes: Array<string>, evidence: Array<Evidence>, probes: Array<Probe>, 
+/**
+ * How many model calls were made, and their tokens.
+ */
+calls: number, usage: Usage, 
+/**
+ * The rate of chance flips that was declared or estimated.
+ */
+noise: number, };
+
+/**
+ * What the search concluded.
+ */
+export type BacktrackVerdict = "confirmed" | "not-reproducible" | "not-context" | "inconclusive";
+
 /**
  * What happened between a boundary's entry and its exit.
  */
@@ -102,9 +176,42 @@ boundaryIndex: number, ttl: 'short' | 'long', reason: string, };
 export type CachePolicyDefinition = "cached" | "never" | { "until": HostSlot };
 
 /**
+ * One model call of a recorded run.
+ */
+export type CallContext = { call: number, runtimeStageId: string, 
+/**
+ * In the order of the request: system prompt, messages, tools.
+ */
+pieces: Array<Piece>, leftOut: Array<Piece>, request: unknown, 
+/**
+ * Absent if the call failed or had not ended.
+ */
+reply?: LLMResponse, };
+
+/**
+ * A model call in brief.
+ */
+export type CallSummary = { call: number, 
+/**
+ * The steps and branches that lead to its agent. Empty at the top.
+ */
+path: string, iteration: number, model: string, pieces: number, reply?: LLMResponse, };
+
+/**
  * Something that a tool or an agent may be allowed to do.
  */
 export type Capability = "tool_call" | "skill_read" | "memory_read" | "memory_write" | "external_net" | "user_data";
+
+/**
+ * A piece, traced back to the earlier model call that it came from.
+ */
+export type ChainLink = { pieceId: string, fromCall: number, call: number, 
+/**
+ * What that call was examined for: writing the wrong text, or making the tool call.
+ */
+question: 'reply' | 'tool-call', verdict: BacktrackVerdict, causes: Array<Array<Piece>>, };
+
+export type ChangeKind = "added" | "removed" | "changed" | "moved";
 
 /**
  * A person gave or refused consent.
@@ -290,6 +397,19 @@ subflowPath: ReadonlyArray<string>, depth: number, ts: number,
 commitIdxBefore: number, commitIdxAfter: number, decider: string, chosen: string, isAgentInternal: boolean, };
 
 /**
+ * Where a replay first parted from its recording.
+ */
+export type Divergence = { kind: 'context' | 'settings' | 'route' | 'output', 
+/**
+ * The model call at which it shows, counted from 1.
+ */
+call?: number, summary: string, change?: ChangeKind, piece?: Piece, 
+/**
+ * The text in the recording, and the text now.
+ */
+recorded?: string, current?: string, };
+
+/**
  * Text was embedded.
  */
 export type EmbeddingGenerated = { model: string, provider: string, inputKind: 'query' | 'document', dimension: number, count: number, durationMs: number, tokensSpent?: number, };
@@ -352,6 +472,23 @@ export type EventMeta = { wallClockMs: number, runOffsetMs: number,
 runtimeStageId: string, subflowPath: ReadonlyArray<string>, compositionPath: ReadonlyArray<string>, runId: string, traceId?: string, correlationId?: string, sessionId?: string, principal?: string, tenant?: string, };
 
 /**
+ * A claim, and the probes that it rests on.
+ */
+export type Evidence = { phase: BacktrackPhase, call: number, 
+/**
+ * That the answer is wrong with these alone, or right without them. In the `missing` phase, right with them back.
+ */
+claim: 'suffices' | 'necessary', 
+/**
+ * Ids of pieces, with `#n` for a sentence.
+ */
+pieces: Array<string>, 
+/**
+ * Positions in `probes`.
+ */
+probes: Array<number>, };
+
+/**
  * One executed stage. Walk the tree as node, children, next.
  */
 export type ExecutionNode = { id: string, runtimeStageId?: string, name?: string, description?: string, isDecider?: boolean, isFork?: boolean, subflowId?: string, logs: Readonly<Record<string, unknown>>, errors: { stageExecutionError?: string }, metrics: Readonly<Record<string, unknown>>, evals: Readonly<Record<string, unknown>>, 
@@ -378,6 +515,8 @@ subflowPath: ReadonlyArray<string>, depth: number, ts: number,
  * The length of the root commit log at that moment.
  */
 commitIdxBefore: number, commitIdxAfter: number, parentSubflowId: string, childName: string, };
+
+export type ForkDefinition = { call?: number, without: Array<string>, replace: Array<[string, string]>, hasLiveTools: boolean, };
 
 export type Hook = "onRunStart" | "onRunEnd" | "onRunFailed" | "onStageStart" | "onStageEnd" | "onStageExecuted" | "onRead" | "onWrite" | "onCommit" | "onNext" | "onDecision" | "onFork" | "onSelected" | "onSubflowEntry" | "onSubflowExit" | "onLoop" | "onBreak" | "onError" | "onEmit";
 
@@ -407,7 +546,7 @@ autoActivate: boolean, cache?: CachePolicyDefinition, };
 /**
  * The data of the `Journal` row.
  */
-export type JournalData = { runner: { kind: string, id: string }, input: { message: string }, identity?: MemoryIdentity, 
+export type JournalData = { runner: { kind: string, id: string }, input: { message: string }, identity?: MemoryIdentity, sessionId?: string, 
 /**
  * Absent if the run failed or was still going.
  */
@@ -613,6 +752,57 @@ export type PermissionGateOpened = { gateId: string, openedBy: string, expiresAt
  */
 export type PermissionHalt = { target: string, reason: string, tellLLM?: string, iteration: number, sequenceLength: number, checkerId?: string, };
 
+/**
+ * A piece of a model's context.
+ */
+export type Piece = { 
+/**
+ * `base`, `<source>:<injection id>`, `message:<position>` or `tool:<name>`.
+ */
+id: string, slot: ContextSlot, source: ContextSource, 
+/**
+ * The injection's id, the tool's name, or the id of the call that a result answers.
+ */
+sourceId?: string, text: string, 
+/**
+ * Why it was let in, or why it was left out.
+ */
+reason: string, trigger?: 'always' | 'rule' | 'on-tool-return' | 'llm-activated', role?: Role, 
+/**
+ * For a tool result: the tool that gave it.
+ */
+toolName?: string, 
+/**
+ * The stage that put it there. For a piece that was left out, the model call's.
+ */
+runtimeStageId: string, 
+/**
+ * Redaction changed it, so it is not quite what the model saw.
+ */
+masked?: boolean, 
+/**
+ * From `backtrack`: the sentences of it that matter.
+ */
+sentences?: Array<Sentence>, };
+
+/**
+ * One time that the model was asked.
+ */
+export type Probe = { phase: BacktrackPhase, call: number, 
+/**
+ * Of the pieces or sentences under test, those that were in the request.
+ */
+with: Array<string>, outcome: ProbeOutcome, 
+/**
+ * The start of the reply, or of the error.
+ */
+text: string, };
+
+/**
+ * Only `wrong` and `right` are evidence.
+ */
+export type ProbeOutcome = "wrong" | "right" | "error" | "cut-off" | "tool-call";
+
 export type ProviderDefinition = { "hosted": HostedDefinition } | { "mock": MockDefinition } | { "openai": OpenAiDefinition };
 
 /**
@@ -649,6 +839,11 @@ export type RecorderKind = "recording" | "boundaries" | "narrative" | "metrics";
  * What one recorder adds to a snapshot.
  */
 export type RecorderRow = { id: string, name: string, description?: string, preferredOperation?: string, meta?: Readonly<Record<string, unknown>>, data: unknown, };
+
+/**
+ * `atMost` is a 95% upper bound on the rate. With `noise: 0` it is the rate itself.
+ */
+export type Residual = { wrong: number, probes: number, atMost: number, };
 
 /**
  * The output fallback failed too, so the canned value is used.
@@ -695,9 +890,23 @@ subflowPath: ReadonlyArray<string>, depth: number, ts: number,
 commitIdxBefore: number, commitIdxAfter: number, isRoot: boolean, payload?: unknown, };
 
 /**
+ * One difference. A piece that stays different is reported only at the call where that began.
+ */
+export type RunChange = { kind: 'input' | 'settings' | 'context' | 'decision' | 'reply' | 'call' | 'output', change: ChangeKind, 
+/**
+ * The call's number in the first run, or in the second if only that has it.
+ */
+call?: number, summary: string, piece?: Piece, before?: string, after?: string, };
+
+/**
  * What the caller says about one run.
  */
 export type RunContext = { traceId?: string, correlationId?: string, sessionId?: string, identity?: MemoryIdentity, };
+
+/**
+ * The differences between two runs, in the order in which they arose. Clocks and ids do not count.
+ */
+export type RunDiff = { same: boolean, changes: Array<RunChange>, };
 
 /**
  * The start or the end of a run, for a recorder.
@@ -709,6 +918,11 @@ export type RunEvent = { runId: string, timestamp: number,
 payload?: unknown, message?: string, };
 
 export type RunnerDefinition = { "agent": AgentDefinition } | { "llmCall": LlmCallDefinition };
+
+/**
+ * A part of a piece's text. `start` and `end` index it as JavaScript does.
+ */
+export type Sentence = { text: string, start: number, end: number, };
 
 /**
  * A skill became active.
@@ -994,3 +1208,8 @@ export type ValidationArgsInvalid = { toolName: string, toolCallId: string, iter
 export type Verdict = "allow" | "deny" | "halt" | "gate_open";
 
 export type WithheldReason = "permission" | "skill_inactive" | "gated" | "cost_guard";
+
+/**
+ * How a wrong reply is recognised.
+ */
+export type WrongDefinition = { "text": string } | { "pattern": HostSlot } | { "judge": HostSlot };

@@ -2,11 +2,12 @@
 
 import type { InjectionContext } from '../context/injection.js';
 import type { Hook, HostOp, HostSlot } from '../generated/types.js';
-import type { LLMChunk, LLMProvider, LLMRequest, LLMToolSchema } from '../providers/types.js';
+import type { LLMProvider, LLMRequest, LLMToolSchema } from '../providers/types.js';
 import { listTools, type ToolDispatchContext, type ToolProvider } from '../tools/providers.js';
 import { validateArguments } from '../tools/standard-schema.js';
 import { describeTool, type Tool } from '../tools/tool.js';
 import { toolContext } from '../tools/tool-context.js';
+import { ChunkReader } from './chunks.js';
 import { withSignal } from './lazy-signal.js';
 import type { Task } from './task.js';
 import { contain, ignore, isThenable, messageOf } from './values.js';
@@ -27,15 +28,14 @@ export const operations: Readonly<Record<HostOp, Operation>> = {
     const chunks = task.slot<Required<LLMProvider>>(provider).stream(forProvider(task, ticket, request));
     if (typeof chunks?.[Symbol.asyncIterator] !== 'function')
       throw new TypeError('stream() must return an async iterable');
-    task.keep(ticket, chunks[Symbol.asyncIterator]());
+    task.keep(ticket, new ChunkReader(chunks));
   },
 
-  nextChunk: (task, _, stream: number) =>
-    Promise.resolve((task.kept(stream) as AsyncIterator<LLMChunk>).next()).then(chunkOf),
+  nextChunk: (task, _, stream: number) => (task.kept(stream) as ChunkReader).next(),
 
   closeStream(task, _, stream: number, isAbandoned: boolean) {
     if (isAbandoned) task.abandon(stream);
-    contain((chunks) => chunks.return?.(), task.take(stream) as AsyncIterator<LLMChunk>);
+    contain((reader) => reader.close(), task.take(stream) as ChunkReader);
   },
 
   execute: (task, ticket, tool: HostSlot, args: never, toolCallId: string, iteration: number) =>
@@ -83,15 +83,6 @@ function forProvider(task: Task, ticket: number, request: CoreRequest): LLMReque
   const tools = request.tools?.map((tool) => (typeof tool === 'number' ? task.slot<Tool>(tool).schema : tool));
   if (tools) request.tools = tools;
   return withSignal(request as LLMRequest, task, ticket);
-}
-
-/** A chunk that is only text crosses as that text. */
-function chunkOf(next: IteratorResult<LLMChunk>): unknown {
-  if (next.done) return undefined;
-  const { content, done, response, thinkingDelta } = Object(next.value) as LLMChunk;
-  return typeof content === 'string' && !done && !thinkingDelta
-    ? content
-    : { content, done: Boolean(done), response, thinkingDelta };
 }
 
 /** JSON Schema asks for Unicode mode, which refuses escapes such as `\-` that many schemas have. */

@@ -22,8 +22,6 @@ const ABORT_REASON = 2 ** 24 - 1;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const DRAIN_MS = 1000;
 
-/** The run that handed out each signal, so that a provider nested in the user's own can reach it. */
-const owners = new WeakMap<AbortSignal, Task>();
 let lastId = 0;
 
 export interface Audience {
@@ -65,10 +63,6 @@ export class Task {
   constructor(slots: Slots, parts: TaskParts) {
     this.#slots = slots;
     this.parts = parts;
-  }
-
-  static owning(signal: AbortSignal | undefined): Task | undefined {
-    return signal && owners.get(signal);
   }
 
   /** `create` makes the task in wasm. It begins to run at the next `poll`. */
@@ -163,7 +157,6 @@ export class Task {
     if (known) return known.signal;
     const controller = new AbortController();
     this.#controllers.set(ticket, controller);
-    owners.set(controller.signal, this);
     if (this.#stop || known === null) controller.abort(this.#stop?.reason);
     return controller.signal;
   }

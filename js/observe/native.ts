@@ -4,9 +4,7 @@ import type { RecorderDefinition, RecorderRow } from '../generated/types.js';
 import type { RecorderCore } from '../wasm/exports.js';
 import type { Task } from '../host/task.js';
 import { type Instance, instance } from '../wasm/instance.js';
-
-/** Gives the start and end of each match in a text, or nothing if there is none. */
-export type Finder = (text: string) => Uint32Array | undefined;
+import type { Finder } from './redaction.js';
 
 /** The base of the library's own recorders. Each speaks of the latest run that it saw. */
 export class NativeRecorder {

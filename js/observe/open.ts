@@ -54,10 +54,8 @@ function checked(value: unknown): Recording {
   if (snapshot !== undefined && snapshot !== null && !(is.isObject(snapshot) && Array.isArray(snapshot.commitLog))) {
     throw notARecording('its `snapshot` has no `commitLog`');
   }
-  const rows: unknown = is.isObject(snapshot) ? snapshot.recorders : undefined;
-  const journal: unknown =
-    Array.isArray(rows) && rows.find((row) => is.isObject(row) && row.id === 'journal' && row.name === 'Journal');
-  if (is.isObject(journal) && is.isObject(journal.meta)) {
+  const journal = journalRow(snapshot);
+  if (is.isObject(journal?.meta)) {
     refuseNewer(
       'journal',
       Number(journal.meta.version),
@@ -65,6 +63,12 @@ function checked(value: unknown): Recording {
     );
   }
   return { snapshot: snapshot ?? undefined, events, structure } as unknown as Recording;
+}
+
+/** @internal */
+export function journalRow(snapshot: unknown): Record<string, unknown> | undefined {
+  const rows: unknown[] = is.isObject(snapshot) && Array.isArray(snapshot.recorders) ? snapshot.recorders : [];
+  return rows.filter(is.isObject).find((row) => row.id === 'journal' && row.name === 'Journal');
 }
 
 function refuseNewer(part: string, version: number, known: number): void {

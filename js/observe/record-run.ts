@@ -8,7 +8,7 @@ import type { RecorderCore, RunnerCore } from '../wasm/exports.js';
 import { RunHandle } from '../runner/handle.js';
 import { type Runner, RunnerBase } from '../runner/runner.js';
 import { BoundaryRecorder } from './boundaries.js';
-import type { Finder } from './native.js';
+import { readRedaction, redactRule } from './redaction.js';
 import { describeTrust, TrustBoundaries, type TrustBoundariesOptions } from './trust.js';
 
 /** What happened, the state that it left, and the chart that it ran on. It is plain JSON. */
@@ -44,9 +44,9 @@ export class RunRecorder {
 
   /** @internal */
   constructor(source: Runner | RunHandle, options: RecordRunOptions) {
-    const { maxEvents, boundaryDetail, recordEmbeddings, trustBoundaries, redact = [] } = options;
+    const { maxEvents, boundaryDetail, recordEmbeddings, trustBoundaries, redact } = options;
     const trust = trustBoundaries ? describeTrust(trustBoundaries === true ? {} : trustBoundaries) : undefined;
-    const strings = redact.filter((pattern) => typeof pattern === 'string');
+    const { strings, find } = readRedaction(redact);
     const lean = boundaryDetail === 'lean';
     const definition = {
       kind: 'recording',
@@ -57,7 +57,7 @@ export class RunRecorder {
       trust,
       redact: strings,
     } as const;
-    this.boundary = new BoundaryRecorder(definition, finderOf(redact.filter((pattern) => typeof pattern !== 'string')));
+    this.boundary = new BoundaryRecorder(definition, find);
     if (trust) this.trustBoundaries = new TrustBoundaries(trust.id, this.boundary);
     this.#runner = source instanceof RunHandle ? source.runner : source;
     if (source instanceof RunHandle) this.boundary.watch(source.task);
@@ -139,22 +139,8 @@ export function recordRun(source: Runner | RunHandle, options?: RecordRunOptions
       boundaryDetail: is.oneOf('full', 'lean'),
       recordEmbeddings: is.boolean,
       trustBoundaries: is.either(is.boolean, is.object),
-      redact: is.listOf(is.either(is.text, is.regExp)),
+      redact: redactRule,
     });
   }
   return new RunRecorder(source, options ?? {});
-}
-
-function finderOf(patterns: readonly RegExp[]): Finder | undefined {
-  if (patterns.length === 0) return undefined;
-  // Every match counts, whatever flags the user gave.
-  const everywhere = patterns.map(({ source, flags }) => new RegExp(source, `${flags.replace(/[gy]/g, '')}g`));
-  return (text) => {
-    const offsets: number[] = [];
-    for (const pattern of everywhere) {
-      for (const { 0: found, index } of text.matchAll(pattern))
-        if (found !== '') offsets.push(index, index + found.length);
-    }
-    return offsets.length > 0 ? Uint32Array.from(offsets) : undefined;
-  };
 }

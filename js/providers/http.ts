@@ -32,10 +32,7 @@ function isUsableUrl(value: unknown): boolean {
 export const HTTP_RULES: is.Rules<HttpProviderOptions> = {
   apiKey: [(value) => typeof value === 'string' || typeof value === 'function', 'a string or a function'],
   baseURL: [isUsableUrl, 'a URL that starts with http:// or https:// and holds no password'],
-  headers: [
-    (value) => is.isObject(value) && !is.has(value, 'get') && Object.values(value).every(is.string[0]),
-    'a plain object of strings',
-  ],
+  headers: is.strings,
   fetch: is.func,
   maxRetries: is.count,
   timeout: is.positive,

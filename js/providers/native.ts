@@ -65,15 +65,7 @@ export abstract class NativeProvider implements LLMProvider {
     const { signal, ...fields } = request;
     const [slots, json] = [new Slots(), toJson('The request', fields)];
     const definition = JSON.stringify(this.describe(slots));
-    const task = new Task(slots, {
-      onChunk,
-      onEnd(isSuccess, outcome, keys) {
-        const run = Task.owning(signal);
-        for (const key of (keys as string[] | undefined) ?? [])
-          run?.enter((exports) => exports.keepSecret(run.id, key));
-        onEnd(isSuccess, outcome, undefined);
-      },
-    });
+    const task = new Task(slots, { onChunk, onEnd });
     task.begin((exports) => exports.callProvider(task.id, task, definition, json, onChunk !== undefined));
     task.abortOn(signal);
     task.poll();

@@ -71,7 +71,7 @@ export abstract class RunnerBase {
   /** Runs to the end, and gives the answer. */
   run(input: RunInput | string, options?: RunOptions): Promise<string> {
     return new Promise((resolve, reject) => {
-      const task = this.#launch('run', input, options, undefined, (isSuccess, outcome) =>
+      const task = this.#launch('run', input, options, [this.#dispatcher], (isSuccess, outcome) =>
         isSuccess ? resolve(outcome as string) : reject(outcome as Error),
       );
       this.#lastRunHome = task.home;
@@ -81,14 +81,21 @@ export abstract class RunnerBase {
 
   /** Begins a run and returns its handle, which is how overlapping runs are told apart. */
   start(input: RunInput | string, options?: RunOptions): RunHandle {
-    return new RunHandle(this, (dispatcher, onEnd) => this.#launch('start', input, options, dispatcher, onEnd));
+    return new RunHandle(this, (dispatcher, onEnd) =>
+      this.#launch('start', input, options, [this.#dispatcher, dispatcher], onEnd),
+    );
+  }
+
+  /** @internal A run that no listener or recorder of this runner hears of. */
+  launchUnobserved(input: RunInput, options: RunOptions, onEnd: TaskParts['onEnd']): Task {
+    return this.#launch('replay', input, options, [], onEnd);
   }
 
   #launch(
-    method: string,
+    method: 'run' | 'start' | 'replay',
     input: RunInput | string,
     options: RunOptions | undefined,
-    own: EventDispatcher | undefined,
+    audiences: readonly EventDispatcher[],
     onEnd: TaskParts['onEnd'],
   ): Task {
     const {
@@ -98,8 +105,7 @@ export abstract class RunnerBase {
       timeoutMs = Infinity,
     } = readLaunch(`${this.#blueprint.kind}.${method}`, input, options);
     const runId = makeRunId();
-    const audiences = own ? [this.#dispatcher, own] : [this.#dispatcher];
-    const watchers = this.attachments.forRun();
+    const watchers = method === 'replay' ? undefined : this.attachments.forRun();
     const task: Task = new Task(this.#slots, {
       runId,
       sessionId: context?.sessionId,
@@ -112,7 +118,7 @@ export abstract class RunnerBase {
     const core = this.core.in(task.home);
     const dispatchers = audiences.map((audience) => audience.core.in(task.home));
     task.begin((exports) => {
-      core.begin(task.id, task, runId, message, context ? JSON.stringify(context) : '', own === undefined);
+      core.begin(task.id, task, runId, message, context ? JSON.stringify(context) : '', method === 'run');
       for (const dispatcher of dispatchers) exports.listen(task.id, dispatcher);
     });
     watchers?.begin(task);

@@ -34,7 +34,15 @@ export function validateArguments(tool: Tool, args: unknown, accept: (parsed: un
   return isThenable(result) ? Promise.resolve(result).then(conclude) : conclude(result);
 }
 
-function issueOf({ message, path = [] }: StandardSchemaV1.Issue, args: unknown): ArgumentIssue {
+function issueOf(
+  issue: StandardSchemaV1.Issue & { received?: unknown; actual?: unknown },
+  args: unknown,
+): ArgumentIssue {
+  const { path = [], received = issue.actual } = issue;
+  // Valibot and ArkType end their messages by quoting the value, which an issue must not carry.
+  const quoted = typeof received === 'string' && received !== '' ? issue.message.lastIndexOf(received) : -1;
+  const message =
+    quoted > 0 ? issue.message.slice(0, quoted).replace(/:? ?\(?(but received|Received|was) $/, '') : issue.message;
   const keys = Array.from(path, (step) => (typeof step === 'object' ? step.key : step));
   const value = keys.reduce((within, key) => (within as Record<PropertyKey, unknown> | null | undefined)?.[key], args);
   const got = value === undefined ? 'missing' : value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;

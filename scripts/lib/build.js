@@ -96,6 +96,7 @@ async function bundle(entryPoints, outdir) {
     outdir,
     bundle: true,
     splitting: true,
+ external: ['node:*'],
     format: 'esm',
     target: 'es2022',
     logLevel: 'warning',

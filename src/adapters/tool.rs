@@ -7,7 +7,7 @@ use super::model::Encoded;
 use crate::engine::{Derived, HostSlot, Text, Value};
 
 definitions! {
-    #[derive(Default)]
+    #[derive(Clone, Default)]
     ToolDefinition {
         name: Text,
         description: Text,
@@ -22,6 +22,7 @@ definitions! {
         repeats_on_arguments: bool,
     }
 
+    #[derive(Clone)]
     ResultCeiling {
         /// A longer result is replaced by a refusal.
         max_chars: usize,
@@ -34,11 +35,17 @@ pub struct Tool {
     pub definition: ToolDefinition,
     pub encoded: Encoded,
     schema: OnceCell<Value>,
+    is_detached: bool,
 }
 
 impl Tool {
     pub fn new(definition: ToolDefinition) -> Rc<Self> {
-        Rc::new(Self { definition, encoded: Encoded::default(), schema: OnceCell::new() })
+        Rc::new(Self { definition, encoded: Encoded::default(), schema: OnceCell::new(), is_detached: false })
+    }
+
+    /// A tool that is shown to the model as `definition` has it, whatever the host's object says by then.
+    pub fn detached(definition: ToolDefinition) -> Rc<Self> {
+        Rc::new(Self { definition, encoded: Encoded::default(), schema: OnceCell::new(), is_detached: true })
     }
 
     /// A tool that can be offered but not run, from `{name, description, inputSchema}`.
@@ -67,7 +74,7 @@ impl Tool {
 
     /// [`Tool::schema`], as the host's own object where it has one.
     pub fn hosted_schema(&self) -> Value {
-        match self.definition.slot {
+        match self.definition.slot.filter(|_| !self.is_detached) {
             Some(slot) => slot.into(),
             None => self.schema(),
         }

@@ -8,7 +8,8 @@ use super::{ModelDefinition, ThinkingDefinition, thinking};
 use crate::adapters::model::{Call, Delta, Model, OnDelta, Reply, Request, check_reply_size};
 use crate::adapters::{Report, RunScope};
 use crate::context::Prompt;
-use crate::engine::{Effect, Result, Text, Transcript, Value, utf16_len};
+use crate::context::keys::TOOL_SCHEMAS;
+use crate::engine::{Effect, Error, Result, Text, Transcript, Value, utf16_len};
 use crate::events::Origin;
 use crate::events::payloads::{StreamLlmEnd, StreamLlmStart, StreamThinkingDelta, StreamToken};
 
@@ -65,7 +66,13 @@ impl ModelCaller {
         streams: bool,
     ) -> Result<Reply> {
         let Self { temperature, max_tokens, thinking_budget, .. } = *self;
-        let request = Request { temperature, max_tokens, thinking_budget, ..context };
+        let mut request = Request { temperature, max_tokens, thinking_budget, ..context };
+        let mut effect =
+            Effect { kind: "model", iteration, position: 0, request: prompt.to_request(self.settings(&request)) };
+        if let Some(revised) = scope.revised(&effect) {
+            request = revise(scope, request, &revised);
+            effect.request = revised;
+        }
         scope.emit(|| self.start_event(iteration, &request));
 
         let env = scope.env();
@@ -74,9 +81,10 @@ impl ModelCaller {
             Stream { scope, iteration, text: Channel::default(), thinking: Channel::default(), bytes: Cell::new(0) };
         let on_delta: OnDelta<'_> = &|delta| stream.take(delta);
         let call = Call { env, origin: Origin::Stage(scope.stage().clone()), on_delta: streams.then_some(on_delta) };
-        let effect =
-            Effect { kind: "model", iteration, position: 0, request: prompt.to_request(self.settings(&request)) };
-        let reply = scope.effect(effect, self.provider.call(&request, &call)).await?;
+        let reply = scope
+            .effect(effect, self.provider.call(&request, &call))
+            .await
+            .map_err(|error| stream.with_partial_text(error))?;
         stream.complete();
 
         scope.emit(|| StreamLlmEnd {
@@ -118,6 +126,14 @@ impl ModelCaller {
     }
 }
 
+/// The request with the context that a fork gave it.
+fn revise(scope: &RunScope, request: Request, revised: &Value) -> Request {
+    let Request { system_prompt, messages, tools, .. } = Prompt::from_request(revised).to_context();
+    // A tool that was taken out must not run either.
+    scope.write_value(TOOL_SCHEMAS.name.into(), tools.view(|tool, _| tool.schema()).into());
+    Request { system_prompt, messages, tools, cache_markers: Value::Absent, ..request }
+}
+
 /// Turns a provider's deltas into events.
 struct Stream<'a> {
     scope: &'a RunScope,
@@ -143,7 +159,8 @@ impl Stream<'_> {
             self.bytes.set(self.bytes.get() + text.len());
             check_reply_size(self.bytes.get())?;
             let (iteration, token_index) = (self.iteration, channel.count.replace(channel.count.get() + 1));
-            let content = || channel.transcript.get_or_init(Rc::default).append(text).into();
+            let span = channel.transcript.get_or_init(Rc::default).append(text);
+            let content = || span.into();
             match delta {
                 Delta::Text(_) => self.scope.emit(|| StreamToken { iteration, token_index, content: content() }),
                 Delta::Thinking(_) => {
@@ -153,6 +170,11 @@ impl Stream<'_> {
         }
         // A listener may have aborted the run, and the tokens that follow may be at hand already.
         self.scope.cancel().check()
+    }
+
+    fn with_partial_text(&self, error: Error) -> Error {
+        let Some(transcript) = self.text.transcript.get().filter(|_| error.is_stop()) else { return error };
+        error.with_fields(object! { "partialText": self.scope.env().events.run.scrub(&transcript.text.borrow()) })
     }
 
     fn complete(&self) {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::RunContext;
 use super::keys::STOPPED_EARLY;
 use crate::adapters::{Env, MemoryIdentity};
-use crate::engine::{Cancel, Chart, Execution, Journal, Name, Observer, Result, Text, Trace, Value};
+use crate::engine::{Cancel, Chart, Error, Execution, Journal, Name, Observer, Result, Text, Trace, Value};
 use crate::events::payloads::ErrorFatal;
 use crate::events::{EventName, EventType, Origin, RunInfo};
 
@@ -30,6 +30,18 @@ pub struct Run {
 }
 
 impl Run {
+    /// The tokens of the model calls that have finished.
+    fn usage(&self) -> Value {
+        let entries = self.journal.entries();
+        let replies = || {
+            entries.iter().filter(|entry| entry.key.kind == "model").filter_map(|entry| entry.outcome()?.as_ref().ok())
+        };
+        let total = |kind| {
+            replies().filter_map(|reply| reply.get("usage").get(kind).as_number()).fold(0.0, |sum, tokens| sum + tokens)
+        };
+        object! { "input": total("input"), "output": total("output") }
+    }
+
     /// Why the outermost agent stopped while its model still wanted tools, if it did.
     pub fn stopped_early(&self) -> Value {
         let commits = self.trace.commits();
@@ -78,7 +90,11 @@ impl Runner {
             let name = EventName::Known(EventType::AgentRunConfigured);
             events.send(Origin::Outside("run-configured#0"), name, self.configuration.clone());
         }
-        execution.run(&self.chart, run.input.clone()).await.inspect_err(|error| {
+        let with_usage = |error: Error| match error.is_stop() {
+            true => error.clone().with_fields(error.fields().with("usage", run.usage())),
+            false => error,
+        };
+        execution.run(&self.chart, run.input.clone()).await.map_err(with_usage).inspect_err(|error| {
             events.emit_outside(Origin::ROOT, || ErrorFatal {
                 error: error.message().clone(),
                 stage: execution.failed_stage().map_or("__root__".into(), |stage| Text::copy(stage.path()).to_name()),

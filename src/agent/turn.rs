@@ -52,6 +52,9 @@ async fn apply_configuration(agent: &Agent, configure: HostSlot, scope: &RunScop
     };
     let effect = Effect { kind: "configure", iteration: 0, position: 0, request: Value::Absent };
     let chosen = scope.effect(effect, env.host.callback("The configure function", configure, context)).await?;
+    if chosen.is_some() && !chosen.is_object() {
+        return Err(error!("ERR_CALLBACK", "The configure function gave {}, not an object.", chosen.type_name()));
+    }
     for (key, value) in chosen.entries().filter(|(_, value)| value.is_some()) {
         match (&*key, value) {
             ("model", Value::Text(model)) => scope.write(MODEL, model.clone()),

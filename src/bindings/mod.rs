@@ -7,6 +7,7 @@ mod allocator;
 mod clock;
 mod context;
 mod dispatcher;
+mod explain;
 mod fetch;
 mod host;
 mod listeners;

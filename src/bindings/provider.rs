@@ -12,14 +12,14 @@ use crate::adapters::HostOp;
 use crate::adapters::model::{Call, Delta, Model, OnDelta, Request};
 use crate::adapters::providers::ProviderDefinition;
 use crate::engine::{self, Text, Value};
-use crate::events::Origin;
+use crate::events::{Origin, RunInfo};
 
-/// Makes the task `id` a model call. Its extra outcome is the keys that it used.
+/// Makes the task `id` a model call.
 #[wasm_bindgen(js_name = callProvider)]
 pub fn call_provider(id: u32, host: TaskHost, provider: &str, request: &str, streams: bool) -> Result<(), JsValue> {
     let provider = definition::<ProviderDefinition>(provider)?.build();
     let request = Request::from_value(&parse(request)?)?;
-    let task = Task::new(id, host, Rc::default(), None);
+    let task = Task::new(id, host, RunInfo::outside(), None);
     task.begin(Box::pin(call(task.clone(), provider, request, streams)));
     Ok(())
 }
@@ -34,7 +34,5 @@ async fn call(task: Rc<Task>, provider: Rc<dyn Model>, request: Request, streams
         task.cancel.check()
     };
     let call = Call { env: &env, origin: Origin::ROOT, on_delta: streams.then_some(on_delta) };
-    let reply = task.cancel.guard(pin!(provider.call(&request, &call))).await;
-    task.extra.replace(task.info.secrets.take().into());
-    reply.map(Value::from)
+    task.cancel.guard(pin!(provider.call(&request, &call))).await.map(Value::from)
 }

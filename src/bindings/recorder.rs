@@ -9,7 +9,7 @@ use wasm_bindgen::prelude::*;
 use super::clock;
 use super::runner::RunnerCore;
 use super::{definition, parse};
-use crate::engine::{self, Text, Value};
+use crate::engine::{Derived, Text, Value};
 use crate::events::{Event, EventName, EventType, Origin, RunInfo, When};
 use crate::record::rows::{JOURNAL_VERSION, aggregates};
 use crate::record::{self, Patterns, Recorder, pack};
@@ -44,15 +44,15 @@ impl RecorderCore {
     }
 
     pub fn pack(&self, runner: &RunnerCore, find: Option<Function>) -> Result<Uint8Array, JsValue> {
-        Ok(with_patterns(find, &|patterns| self.0.pack(&runner.runner, patterns))?[..].into())
+        Ok(self.0.pack(&runner.runner, patterns(find))?[..].into())
     }
 
     pub fn recording(&self, runner: &RunnerCore, find: Option<Function>) -> Result<JsValue, JsValue> {
-        open(&with_patterns(find, &|patterns| self.0.pack(&runner.runner, patterns))?)
+        open(&self.0.pack(&runner.runner, patterns(find))?)
     }
 
     pub fn row(&self, find: Option<Function>) -> Result<JsValue, JsValue> {
-        open(&with_patterns(find, &|patterns| self.0.pack_row(patterns))?)
+        open(&self.0.pack_row(patterns(find))?)
     }
 
     pub fn aggregates(&self) -> Result<JsValue, JsValue> {
@@ -61,18 +61,23 @@ impl RecorderCore {
 
     /// Takes an event that the user emitted.
     pub fn emitted(&self, name: &str, payload: &str) -> Result<(), JsValue> {
+        parse(payload)?;
         let at_ms = clock::read();
         let composition_path = Value::empty_array();
         let run =
             Rc::new(RunInfo { id: "consumer-scope".into(), started_ms: at_ms, composition_path, ..RunInfo::default() });
         let when = When { run, origin: Origin::Outside("consumer-emit#0"), at_ms };
-        self.0.take_emitted(&Event { name: EventName::parse(name), payload: parse(payload)?, when });
+        self.0.take_emitted(&Event {
+            name: EventName::parse(name),
+            payload: Derived::Json(Text::copy(payload)).into(),
+            when,
+        });
         Ok(())
     }
 
     #[wasm_bindgen(js_name = trustRow)]
     pub fn trust_row(&self, find: Option<Function>) -> Result<JsValue, JsValue> {
-        open(&with_patterns(find, &|patterns| self.0.pack_trust(patterns))?)
+        open(&self.0.pack_trust(patterns(find))?)
     }
 
     #[wasm_bindgen(js_name = trustCounters)]
@@ -95,11 +100,9 @@ impl RecorderCore {
     }
 }
 
-type Export<'a> = &'a dyn Fn(Option<Patterns<'_>>) -> engine::Result<Vec<u8>>;
-
-fn with_patterns(find: Option<Function>, export: Export<'_>) -> engine::Result<Vec<u8>> {
-    let Some(find) = find else { return export(None) };
-    export(Some(&|text| match find.call1(&JsValue::UNDEFINED, &text.into()) {
+pub(super) fn patterns(find: Option<Function>) -> Option<Patterns> {
+    let find = find?;
+    Some(Rc::new(move |text| match find.call1(&JsValue::UNDEFINED, &text.into()) {
         Ok(found) if found.is_undefined() => Vec::new(),
         Ok(found) => byte_ranges(text, &found.unchecked_into::<Uint32Array>().to_vec()),
         // If the search failed, nothing shows the text to be safe.

@@ -1,6 +1,6 @@
 //! Building runners, and beginning their runs.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use wasm_bindgen::prelude::*;
@@ -15,6 +15,7 @@ use super::{definition, parse};
 use crate::agent::{RunContext, Runner, RunnerDefinition};
 use crate::engine::{Observer, Text, Value};
 use crate::events::{Dispatcher, Sink};
+use crate::explain::Rerun;
 use crate::record::pack::{Writer, unpack};
 use crate::record::{Follower, Hook, Hooks, Mask, Recorder, RunLog, structure};
 
@@ -26,7 +27,9 @@ pub struct RunnerCore {
 
 /// Who is watching a run. The host adds to it until the first poll.
 pub struct Attachments {
-    log: Rc<RunLog>,
+    pub log: Rc<RunLog>,
+    /// Set if the run repeats a recorded one.
+    pub rerun: OnceCell<Rc<Rerun>>,
     audiences: RefCell<Vec<Rc<Dispatcher>>>,
     recorders: RefCell<Vec<Rc<Recorder>>>,
     hooks: RefCell<Vec<Hook>>,
@@ -61,7 +64,8 @@ impl RunnerCore {
             self.last_run.follow(&log);
         }
         let (audiences, recorders, hooks) = Default::default();
-        let attachments = Rc::new(Attachments { log: log.clone(), audiences, recorders, hooks });
+        let attachments =
+            Rc::new(Attachments { log: log.clone(), rerun: OnceCell::new(), audiences, recorders, hooks });
         let task = Task::new(id, host, log.run.info.clone(), Some(attachments.clone()));
         task.begin(Box::pin(execute(self.runner.clone(), task.clone(), attachments, !is_followed)));
         Ok(())
@@ -75,8 +79,8 @@ impl RunnerCore {
     }
 
     #[wasm_bindgen(js_name = commitCount)]
-    pub fn commit_count(&self) -> u32 {
-        self.last_run.latest().map_or(0, |log| log.run.trace.root_commits())
+    pub fn commit_count(&self) -> Result<u32, JsValue> {
+        Ok(self.last_run.latest("getCommitCount()")?.map_or(0, |log| log.run.trace.root_commits()))
     }
 
     #[wasm_bindgen(js_name = stoppedEarly)]
@@ -112,7 +116,9 @@ async fn execute(
     let outcome = runner.execute(&log.run, env, task.cancel.clone(), observers).await;
     task.bridge.js.conclude();
     log.end(outcome.clone());
-    if is_handle {
+    if let Some(rerun) = attachments.rerun.get() {
+        task.extra.replace(rerun.conclusion(&outcome));
+    } else if is_handle {
         task.extra.replace(log.run.stopped_early());
     }
     outcome

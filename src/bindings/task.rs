@@ -122,9 +122,3 @@ pub fn abort(task: u32, code: &str, message: &str, cause: u32) {
     let reason = Error::new(Text::copy(code), Text::copy(message)).caused_by(Some(HostSlot(cause)));
     Task::find(task).inspect(|task| task.cancel.trip(&reason));
 }
-
-/// Tells a run of a key that one of our providers used from inside the user's own.
-#[wasm_bindgen(js_name = keepSecret)]
-pub fn keep_secret(task: u32, secret: &str) {
-    Task::find(task).inspect(|task| task.info.keep_secret(&Text::copy(secret)));
-}

@@ -93,6 +93,33 @@ impl Piece {
         }
     }
 
+    /// Names the piece within a request, and in the same way in every run.
+    pub fn id(&self) -> Text {
+        let source_id = self.source_id.as_deref().unwrap_or_default();
+        match &self.body {
+            Body::Prompt if self.source == ContextSource::Base => "base".into(),
+            Body::Prompt => [self.source.word(), ":", source_id].concat().into(),
+            Body::Message { position: Some(position), .. } => format!("message:{position}").into(),
+            Body::Message { position: None, .. } => ["message:", source_id].concat().into(),
+            Body::Tool { tool, .. } => ["tool:", tool.name()].concat().into(),
+        }
+    }
+
+    /// The same piece with other content.
+    pub fn with_content(&self, text: Text, body: Body) -> Rc<Self> {
+        Rc::new(Self {
+            trigger: self.trigger,
+            ..Self::new(self.source, self.source_id.clone(), text, self.reason.clone(), body)
+        })
+    }
+
+    pub fn as_message(&self) -> Option<&Rc<Message>> {
+        match &self.body {
+            Body::Message { message, .. } => Some(message),
+            _ => None,
+        }
+    }
+
     pub fn as_tool(&self) -> Option<&Rc<Tool>> {
         match &self.body {
             Body::Tool { tool, .. } => Some(tool),

@@ -60,6 +60,31 @@ impl Prompt {
         (prompt, request)
     }
 
+    /// The prompt of a model request as the journal holds it.
+    pub fn from_request(request: &Value) -> Self {
+        let [system, messages, tools, inactive, withheld] =
+            ["system", "messages", "tools", "inactive", "withheld"].map(|list| request.field(list).unwrap_or_default());
+        Self {
+            system,
+            messages,
+            tools,
+            inactive,
+            withheld,
+            system_by: request.get("systemBy").clone(),
+            tools_by: request.get("toolsBy").clone(),
+        }
+    }
+
+    /// The context of the request that these pieces make.
+    pub fn to_context(&self) -> Request {
+        Request {
+            system_prompt: join(&self.system),
+            messages: self.messages.iter().filter_map(|piece| piece.as_message().cloned()).collect(),
+            tools: self.tools.iter().filter_map(|piece| piece.as_tool().cloned()).collect(),
+            ..Request::default()
+        }
+    }
+
     /// A model request as the journal holds it.
     pub fn to_request(&self, settings: Value) -> Value {
         let list = |pieces: &Pieces| (!pieces.is_empty()).then(|| piece::announcements(pieces));

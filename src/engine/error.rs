@@ -68,6 +68,11 @@ impl Error {
         self
     }
 
+    /// Whether the run was stopped from outside, and did not fail by itself.
+    pub fn is_stop(&self) -> bool {
+        matches!(&**self.code(), "ERR_RUN_ABORTED" | "ERR_RUN_TIMEOUT")
+    }
+
     pub fn code(&self) -> &Text {
         &self.0.code
     }

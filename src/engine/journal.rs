@@ -1,9 +1,9 @@
 //! The record of everything that a run asked of the outside, and of what came back.
 
 use std::cell::{OnceCell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
-use super::{Result, Stage, Text, Value};
+use super::{Pending, Result, Stage, Text, Value};
 
 /// What a stage is about to ask for.
 pub struct Effect {
@@ -20,7 +20,7 @@ pub struct Effect {
 pub struct EffectKey {
     pub path: Text,
     pub iteration: u32,
-    pub kind: &'static str,
+    pub kind: Text,
     pub position: u32,
 }
 
@@ -43,12 +43,32 @@ impl Entry {
     }
 }
 
+/// Answers effects from an earlier run, so that they are not performed again.
+pub trait Source {
+    /// Another request to use in place of this one.
+    fn revise(&self, _key: &EffectKey, _request: &Value) -> Option<Value> {
+        None
+    }
+
+    /// Whether the earlier run performed this effect.
+    fn has(&self, key: &EffectKey) -> bool;
+
+    /// The outcome, or `None` if the effect is to be performed.
+    fn serve(self: Rc<Self>, key: &EffectKey, request: &Value) -> Option<Pending<'static, Value>>;
+}
+
 #[derive(Default)]
 pub struct Journal {
+    /// Weak, because a source holds the host, and a journal is kept for longer than its run.
+    pub source: OnceCell<Weak<dyn Source>>,
     entries: RefCell<Vec<Rc<Entry>>>,
 }
 
 impl Journal {
+    pub(super) fn source(&self) -> Option<Rc<dyn Source>> {
+        self.source.get()?.upgrade()
+    }
+
     /// The entries in chart order, which is the same however parallel branches interleaved.
     pub fn entries(&self) -> Vec<Rc<Entry>> {
         let mut entries = self.entries.borrow().clone();

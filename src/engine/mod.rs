@@ -21,7 +21,7 @@ pub use cancel::Cancel;
 pub use chart::{Action, Chart, Flow, Isolation, Kind, Node, NodeInfo};
 pub use content::{Derived, FromValue, List, Name, Seq, Shape, Text, Transcript, Value, utf16_len};
 pub use error::{Error, HostSlot, Result};
-pub use journal::{Effect, EffectKey, Entry, Journal};
+pub use journal::{Effect, EffectKey, Entry, Journal, Source};
 pub use observer::{Notice, Observer};
 pub use scope::Scope;
 pub use state::Key;

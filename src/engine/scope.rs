@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use super::state::{Frame, id_of};
 use super::{
-    Cancel, Commit, Effect, EffectKey, Error, Execution, FromValue, Key, Notice, Result, Stage, Text, Value, Write,
+    Cancel, Commit, Effect, EffectKey, Entry, Error, Execution, FromValue, Key, Notice, Pending, Result, Stage, Text,
+    Value, Write,
 };
 
 /// Where in a run a node executes.
@@ -122,19 +123,49 @@ impl<E> Scope<E> {
         self.place().frame.writer_of(key.id)
     }
 
-    /// The one way for a stage to touch the outside: performs `work` and journals how it ended.
+    /// The one way for a stage to touch the outside: performs `work`, unless the journal's source
+    /// has the outcome, and journals how it ended.
     pub async fn effect<T>(&self, effect: Effect, work: impl Future<Output = Result<T>>) -> Result<T>
     where
-        T: Clone + Into<Value>,
+        T: Clone + Into<Value> + FromValue,
     {
-        let Place { execution, frame, cancel, .. } = self.place();
-        cancel.check()?;
-        let Effect { kind, iteration, position, request } = effect;
-        let key = EffectKey { path: frame.path.clone(), iteration, kind, position };
-        let entry = execution.journal.open(key, request, self.stage(), frame.next_order());
-        let outcome = cancel.guard(pin!(work)).await;
+        let (entry, served) = self.open(effect)?;
+        let outcome = match served {
+            None => self.cancel().guard(pin!(work)).await,
+            Some(served) => {
+                self.await_served(served).await.and_then(|value| T::from_value(&value).ok_or_else(unreadable))
+            }
+        };
         entry.settle(outcome.clone().map(Into::into));
         outcome
+    }
+
+    #[inline(never)]
+    fn open(&self, effect: Effect) -> Result<(Rc<Entry>, Option<Pending<'static, Value>>)> {
+        let Place { execution, frame, cancel, .. } = self.place();
+        cancel.check()?;
+        let key = self.key_of(&effect);
+        let served = execution.journal.source().and_then(|source| source.serve(&key, &effect.request));
+        Ok((execution.journal.open(key, effect.request, self.stage(), frame.next_order()), served))
+    }
+
+    fn await_served(&self, mut served: Pending<'static, Value>) -> Pending<'_, Value> {
+        Box::pin(async move { self.cancel().guard(served.as_mut()).await })
+    }
+
+    fn key_of(&self, effect: &Effect) -> EffectKey {
+        let Effect { kind, iteration, position, .. } = *effect;
+        EffectKey { path: self.place().frame.path.clone(), iteration, kind: kind.into(), position }
+    }
+
+    /// The request that the journal's source wants in place of this effect's.
+    pub fn revised(&self, effect: &Effect) -> Option<Value> {
+        self.place().execution.journal.source()?.revise(&self.key_of(effect), &effect.request)
+    }
+
+    /// Whether the run that this one repeats performed the effect.
+    pub fn was_performed(&self, effect: &Effect) -> bool {
+        self.place().execution.journal.source().is_some_and(|source| source.has(&self.key_of(effect)))
     }
 
     pub(super) fn commit(&self, error: Option<&Error>) {
@@ -151,4 +182,8 @@ impl<E> Scope<E> {
             place.execution.trace.append(commit);
         }
     }
+}
+
+fn unreadable() -> Error {
+    error!("ERR_RECORDING_DAMAGED", "The recording is damaged: an outcome in its journal has the wrong form.")
 }

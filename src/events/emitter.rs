@@ -10,6 +10,8 @@ pub const REDACTED: &str = "[REDACTED]";
 
 /// A shorter key, such as `ollama` or `test`, would match ordinary words.
 const SHORTEST_SECRET: usize = 12;
+/// The most recently used are kept.
+const MAX_SECRETS: usize = 1024;
 
 /// What all events of a run have in common.
 #[derive(Default)]
@@ -30,9 +32,19 @@ pub struct RunInfo {
 }
 
 impl RunInfo {
+    /// Stands for the model calls that are made outside any run. One of those may be inside a user's
+    /// own provider, and so part of a run after all, which is why every recording masks their keys.
+    pub fn outside() -> Rc<Self> {
+        thread_local!(static OUTSIDE: Rc<RunInfo> = Rc::default());
+        OUTSIDE.with(Rc::clone)
+    }
+
     pub fn keep_secret(&self, secret: &Text) {
         let mut secrets = self.secrets.borrow_mut();
-        if secret.len() >= SHORTEST_SECRET && !secrets.contains(secret) {
+        if secret.len() >= SHORTEST_SECRET && secrets.last() != Some(secret) {
+            secrets.retain(|known| known != secret);
+            let excess = (secrets.len() + 1).saturating_sub(MAX_SECRETS);
+            secrets.drain(..excess);
             secrets.push(secret.clone());
         }
     }

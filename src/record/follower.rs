@@ -41,13 +41,8 @@ impl Follower {
         self.pinned.borrow().is_some()
     }
 
-    /// The run that began last, whatever else was going on.
-    pub fn latest(&self) -> Option<Rc<RunLog>> {
-        self.latest.borrow().clone()
-    }
-
     /// The latest run, unless it overlapped another, when the caller may well mean that one.
-    pub fn view(&self, asker: &str) -> Result<Option<RunView>> {
+    pub fn latest(&self, asker: &str) -> Result<Option<Rc<RunLog>>> {
         if self.latest_overlapped.get() {
             return Err(error!(
                 "ERR_AMBIGUOUS_RUN",
@@ -55,6 +50,12 @@ impl Follower {
                  Begin each with runner.start(), and use the handle that it returns."
             ));
         }
-        Ok(self.pinned.borrow().clone().unwrap_or_else(|| self.latest().as_ref().map(RunView::now)))
+        Ok(self.latest.borrow().clone())
+    }
+
+    /// That run as it stands now, or as it stood when it was pinned.
+    pub fn view(&self, asker: &str) -> Result<Option<RunView>> {
+        let latest = self.latest(asker)?;
+        Ok(self.pinned.borrow().clone().unwrap_or_else(|| latest.as_ref().map(RunView::now)))
     }
 }

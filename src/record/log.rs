@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::rows::{Row, slot_writes};
 use super::snapshot::snapshot;
 use crate::agent::Run;
-use crate::engine::{Entry, Notice, Observer, Result, Value};
+use crate::engine::{Derived, Entry, Notice, Observer, Result, Value};
 use crate::events::{Announcement, Event, EventName, EventType, Sink};
 
 pub struct RunLog {
@@ -130,7 +130,17 @@ impl RunView {
     pub fn attached_rows(&self) -> Vec<Value> {
         let rows = self.log.rows.borrow();
         let hosted = self.hosted_rows.items().iter().map(|row| {
-            ["id", "name"].into_iter().fold(row.clone(), |row, key| row.with(key, row.get(key).text().to_name().into()))
+            let row = ["id", "name"]
+                .into_iter()
+                .fold(row.clone(), |row, key| row.with(key, row.get(key).text().to_name().into()));
+            // As JSON, all of it is content to redaction: keys and numbers too.
+            row.with(
+                "data",
+                row.get("data")
+                    .if_some()
+                    .map(|data| Derived::Json(data.to_json().into()))
+                    .map_or(row.get("data").clone(), Value::from),
+            )
         });
         rows.iter().map(|row| row.to_value(self)).chain(hosted).collect()
     }

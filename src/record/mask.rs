@@ -12,19 +12,19 @@ use crate::events::{REDACTED, RunInfo};
 const SHORTEST_PART: usize = 4;
 
 /// Finds the matches of the user's regular expressions, as byte ranges.
-pub type Patterns<'a> = &'a dyn Fn(&str) -> Vec<Range<usize>>;
+pub type Patterns = Rc<dyn Fn(&str) -> Vec<Range<usize>>>;
 
 #[derive(Default)]
-pub struct Mask<'a> {
+pub struct Mask {
     /// The keys that the library handled, and then the user's strings, each also as JSON would escape it.
     literals: Vec<Text>,
     key_count: usize,
-    patterns: Option<Patterns<'a>>,
+    patterns: Option<Patterns>,
     wholes: FxHashMap<Text, Text>,
 }
 
-impl<'a> Mask<'a> {
-    pub fn new(runs: &[Rc<RunInfo>], strings: &[Text], patterns: Option<Patterns<'a>>) -> Self {
+impl Mask {
+    pub fn new(runs: &[Rc<RunInfo>], strings: &[Text], patterns: Option<Patterns>) -> Self {
         let mut mask = Self { patterns, ..Self::default() };
         let mut known = FxHashSet::default();
         let mut add = |literals: &mut Vec<Text>, secret: &Text| {
@@ -34,7 +34,7 @@ impl<'a> Mask<'a> {
                 literals.extend(escaped.map(Text::copy).into_iter().chain([secret.clone()]));
             }
         };
-        for run in runs {
+        for run in runs.iter().chain([&RunInfo::outside()]) {
             run.secrets.borrow().iter().for_each(|key| add(&mut mask.literals, key));
             mask.wholes.extend(run.cuts.borrow().iter().cloned());
         }
@@ -69,7 +69,7 @@ impl<'a> Mask<'a> {
     fn whole_text(&self, text: &Text) -> Text {
         let text = self.json_values(text).unwrap_or_else(|| text.clone());
         let mut spans = find(&text, &self.literals);
-        spans.extend(self.patterns.map(|patterns| patterns(&text)).unwrap_or_default());
+        spans.extend(self.patterns.as_ref().map(|patterns| patterns(&text)).unwrap_or_default());
         replace(&text, spans)
     }
 

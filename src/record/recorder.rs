@@ -85,7 +85,7 @@ impl Recorder {
     }
 
     /// The recording, in its stored form.
-    pub fn pack(&self, runner: &Runner, patterns: Option<Patterns<'_>>) -> Result<Vec<u8>> {
+    pub fn pack(&self, runner: &Runner, patterns: Option<Patterns>) -> Result<Vec<u8>> {
         let view = self.follower.view("The recorder")?;
         let (mut snapshot, mut journal) = (Value::Absent, Value::Absent);
         if let Some(view) = &view {
@@ -111,21 +111,21 @@ impl Recorder {
     }
 
     /// This recorder's own row for the latest run, in the stored form.
-    pub fn pack_row(&self, patterns: Option<Patterns<'_>>) -> Result<Vec<u8>> {
+    pub fn pack_row(&self, patterns: Option<Patterns>) -> Result<Vec<u8>> {
         self.pack_part(patterns, &|view| self.row().to_value(view))
     }
 
-    pub fn pack_trust(&self, patterns: Option<Patterns<'_>>) -> Result<Vec<u8>> {
+    pub fn pack_trust(&self, patterns: Option<Patterns>) -> Result<Vec<u8>> {
         self.writer(None, patterns).pack(&self.trust.as_ref().map(|trust| trust.borrow().row()).into())
     }
 
     /// Something about the latest run, masked as the recording would be. Absent if there was no run.
-    pub fn pack_part(&self, patterns: Option<Patterns<'_>>, part: &dyn Fn(&RunView) -> Value) -> Result<Vec<u8>> {
+    pub fn pack_part(&self, patterns: Option<Patterns>, part: &dyn Fn(&RunView) -> Value) -> Result<Vec<u8>> {
         let view = self.follower.view("The recorder")?;
         self.writer(view.as_ref(), patterns).pack(&view.as_ref().map(part).unwrap_or_default())
     }
 
-    fn writer<'a>(&self, view: Option<&RunView>, patterns: Option<Patterns<'a>>) -> Writer<'a> {
+    fn writer(&self, view: Option<&RunView>, patterns: Option<Patterns>) -> Writer {
         let mut runs = self.timeline.borrow().runs();
         runs.extend(view.map(|view| view.log.run.info.clone()));
         let mask = Mask::new(&runs, self.definition.redact.as_deref().unwrap_or_default(), patterns);

@@ -146,9 +146,11 @@ impl Timeline {
             let envelope = |name: &EventName, payload: Value| object! { "type": Name(name.text()), "payload": payload, "meta": &meta };
             events.push(match item {
                 // Each one would repeat the whole conversation.
-                Item::Event(Event { name: name @ EventName::Known(EventType::AgentIterationEnd), payload, .. }) => {
-                    envelope(name, payload.with("history", Value::Absent))
-                }
+                Item::Event(Event {
+                    name: name @ EventName::Known(EventType::AgentIterationEnd),
+                    payload: payload @ Value::Record(..),
+                    ..
+                }) => envelope(name, payload.with("history", Value::Absent)),
                 Item::Event(event) => envelope(&event.name, event.payload.clone()),
                 Item::Announcement(announcement) => Value::from(Derived::Each {
                     template: envelope(&EventName::Known(EventType::ContextInjected), Value::Absent),

@@ -39,10 +39,10 @@ describe('streaming', () => {
     expect([complete.mock.calls.length, closed.mock.calls.length, read.length]).toEqual([0, 1, 4]);
   });
 
-  test("a token has its chunk's index", async () => {
+  test("tokens are numbered without gaps", async () => {
     const { agent, payloads } = streaming([chunk('a', 0), chunk('', 1), chunk('b', 2), last('ab')]);
     await agent.run('go');
-    expect(payloads('stream.token').map(({ tokenIndex }) => tokenIndex)).toEqual([0, 2]);
+    expect(payloads('stream.token').map(({ tokenIndex }) => tokenIndex)).toEqual([0, 1]);
   });
 
   test.each([

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use agentfootprint_wasm::events::{EventMeta, EventType, payloads, visit_payloads};
+use agentfootprint_wasm::explain::{self, backtrack};
 use agentfootprint_wasm::record::rows;
 use agentfootprint_wasm::{adapters, agent, record};
 use ts_rs::{Config, TS, TypeVisitor};
@@ -81,6 +82,15 @@ fn types() -> String {
     visit!(declarations, rows::RunBoundary, rows::SubflowBoundary, rows::CompositionBoundary, rows::ForkBoundary);
     visit!(declarations, rows::DecisionBoundary, rows::LoopBoundary, rows::LlmStartBoundary, rows::LlmEndBoundary);
     visit!(declarations, rows::ToolStartBoundary, rows::ToolEndBoundary, rows::ContextBoundary);
+    visit!(
+        declarations,
+        explain::CallContext,
+        explain::CallSummary,
+        explain::RunDiff,
+        explain::Divergence,
+        explain::ForkDefinition
+    );
+    visit!(declarations, backtrack::BacktrackDefinition, backtrack::BacktrackResult, backtrack::BacktrackProgress);
     HEADER.to_owned() + &declarations.0.into_values().collect::<Vec<_>>().join("\n")
 }
 

@@ -13,6 +13,7 @@ use crate::adapters::{Env, HostCall, HostOp, Thrown};
 use crate::engine::{Text, Value};
 
 const MAX_ERROR_BYTES: usize = 1 << 20;
+const TAIL_BYTES: usize = 2048;
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
 /// Gives meaning to the payloads of a successful response.
@@ -90,19 +91,27 @@ impl Body<'_> {
 
     async fn read_events(&mut self, mut bytes: Vec<u8>, decoder: &mut dyn Decoder) -> Result<(), Failure> {
         let mut events = SseDecoder::with_limit(NonZeroUsize::new(MAX_REPLY_BYTES).unwrap_or(NonZeroUsize::MAX));
-        while !feed(&mut events, &bytes, decoder)? {
+        let mut tail = Vec::new();
+        loop {
+            keep_tail(&mut tail, &bytes);
+            if feed(&mut events, &bytes, decoder)? {
+                self.response.release();
+                break;
+            }
             if !self.read(&mut bytes).await? {
                 // The last event may lack the blank line that should end it.
-                return match feed(&mut events, b"\n\n", decoder) {
+                match feed(&mut events, b"\n\n", decoder) {
                     Err(failure) if *failure.error.code() == "ERR_MALFORMED_REPLY" => {
-                        Err(Failure::cut_off(self.watch.endpoint, "the stream ended inside an event"))
+                        return Err(Failure::cut_off(self.watch.endpoint, "the stream ended inside an event"));
                     }
-                    outcome => outcome.map(drop),
+                    outcome => outcome?,
                 };
+                break;
             }
         }
-        self.response.release();
-        Ok(())
+        // Older llama.cpp ends a failed stream with an `error:` field, which the standard says to ignore.
+        let error = tail.rsplit(|byte| matches!(byte, b'\n' | b'\r')).find_map(|line| line.strip_prefix(b"error:"));
+        error.map_or(Ok(()), |error| decoder.event("error", String::from_utf8_lossy(error).trim()).map(drop))
     }
 
     async fn refusal(&mut self, status: u32) -> Failure {
@@ -122,6 +131,13 @@ impl Body<'_> {
         let _ = self.read_rest(&mut bytes, MAX_ERROR_BYTES).await;
         let report = Value::parse(&bytes).unwrap_or_else(|_| Text::copy(&String::from_utf8_lossy(&bytes)).into());
         heed_headers(Failure::reported(endpoint, env, Some(status), &report), &*self.response, env)
+    }
+}
+
+fn keep_tail(tail: &mut Vec<u8>, bytes: &[u8]) {
+    tail.extend_from_slice(bytes.get(bytes.len().saturating_sub(TAIL_BYTES)..).unwrap_or_default());
+    if tail.len() > 2 * TAIL_BYTES {
+        tail.drain(..tail.len() - TAIL_BYTES);
     }
 }
 

@@ -48,6 +48,7 @@ impl Failure {
     pub fn reported(endpoint: &Endpoint, env: &Env, http_status: Option<u32>, body: &Value) -> Self {
         let body = body.items().first().unwrap_or(body);
         let report = if body.get("error").is_some() { body.get("error") } else { body };
+        let report = report.items().first().unwrap_or(report);
         let said = [report.get("message"), report.get("detail"), report].into_iter().find_map(Value::as_text);
         // Scrubbed before it is cut, so that the cut cannot leave the start of a key behind.
         let said = env.events.run.scrub(&said.map_or_else(|| report.to_json(), |said| said.to_string()));
@@ -68,6 +69,7 @@ impl Failure {
             "provider": provider.to_name(),
             "status": status,
             "vendorCode": labels.into_iter().find_map(Text::non_empty).map(|code| env.events.run.scrub(&code)),
+            "param": report.get("param").as_text().map(|param| env.events.run.scrub(param)),
             "limitTokens": limit,
             "actualTokens": actual,
         };
@@ -83,7 +85,7 @@ impl Failure {
 const OVERFLOW_PHRASES: &[&str] = &[
     "context_length_exceeded",
     "exceed_context_size",
-    "maximum context length",
+    "context length",
     "context window",
     "context size",
     "prompt is too long",

@@ -70,6 +70,19 @@ impl Message {
         Self { role, content, tool_calls, answers, thinking_blocks, injected_by, written_by, encoded, measured_chars }
     }
 
+    /// The same message with other content.
+    pub fn with_content(&self, content: Text, thinking_blocks: Value) -> Rc<Self> {
+        let (tool_calls, answers, injected_by) =
+            (self.tool_calls.clone(), self.answers.clone(), self.injected_by.clone());
+        Rc::new(Self {
+            tool_calls,
+            answers,
+            thinking_blocks,
+            injected_by,
+            ..Self::new(self.role, content, self.written_by.as_ref())
+        })
+    }
+
     /// The length of the content, as JavaScript counts it.
     pub fn chars(&self) -> usize {
         *self.measured_chars.get_or_init(|| utf16_len(&self.content))

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::ToolCall;
 use crate::adapters::Host;
-use crate::engine::{List, Name, Text, Value};
+use crate::engine::{FromValue, List, Name, Text, Value};
 use crate::events::payloads::Usage;
 
 #[derive(Clone, Default)]
@@ -94,6 +94,12 @@ pub fn read_usage(usage: &Value, defaults: Usage) -> Usage {
         cache_read: count("cacheRead").or(defaults.cache_read),
         cache_write: count("cacheWrite").or(defaults.cache_write),
         thinking: count("thinking").or(defaults.thinking),
+    }
+}
+
+impl FromValue for Reply {
+    fn from_value(response: &Value) -> Option<Self> {
+        Self::from_response(response).ok()
     }
 }
 

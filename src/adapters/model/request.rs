@@ -20,6 +20,8 @@ pub struct Request {
     pub thinking_budget: Option<f64>,
     /// The tool that the model must call.
     pub forced_tool: Option<Text>,
+    /// The model is to answer without calling a tool, if its provider can ask that of it.
+    pub must_answer: bool,
     pub cache_markers: Value,
 }
 
@@ -67,6 +69,7 @@ impl Request {
             stop: request.get("stop").clone(),
             thinking_budget: request.get("thinking").get("budget").as_number(),
             forced_tool: request.get("toolChoice").get("name").as_text().cloned(),
+            must_answer: false,
             cache_markers: request.get("cacheMarkers").clone(),
         })
     }

@@ -97,6 +97,9 @@ pub(super) async fn answer_of(provider: &Text, call: &Call<'_>, pending: HostCal
 
 pub(super) fn read_response(provider: &Text, response: &Value, host: &dyn Host) -> Result<Reply> {
     let reply = Reply::from_response(response).map_err(|fault| malformed(provider, &fault))?;
+    if reply.tool_calls.iter().any(|call| call.name.is_empty()) {
+        return Err(malformed(provider, "one of its response's `toolCalls` has no `name`"));
+    }
     Ok(reply.with_distinct_call_ids(host))
 }
 

@@ -9,6 +9,7 @@ use crate::adapters::{Answer, HostOp, OnNote, Report, Tool};
 use crate::context::keys::{ACTIVATED_IDS, LAST_READ_SKILL};
 use crate::context::skills;
 use crate::engine::{Derived, Effect, HostSlot, Result, Text, Value};
+use crate::events::REDACTED;
 use crate::events::payloads::{StreamToolEnd, StreamToolProgress, StreamToolStart, ToolsResultRefused};
 
 impl Batch<'_> {
@@ -48,13 +49,16 @@ impl Batch<'_> {
     }
 
     async fn dispatch(&self, tool: &Tool, call: &Rc<ToolCall>, position: u32) -> Result<Output> {
-        let args = match self.check_arguments(tool, call).await? {
+        let request = object! { "name": call.name.to_name(), "args": call.stored_args() };
+        let effect = Effect { kind: "tool", iteration: self.iteration, position, request };
+        // Masked arguments would fail a schema that the real ones passed.
+        let has_passed = self.scope.was_performed(&effect) && call.args_json.contains(REDACTED);
+        let checked = if has_passed { Ok(call.stored_args()) } else { self.check_arguments(tool, call).await? };
+        let args = match checked {
             Ok(args) => args,
             Err(complaint) => return Ok(Output::error(complaint)),
         };
         let Some(slot) = tool.definition.slot else { return Ok(self.read_skill(&call.args.get("id").text())) };
-        let request = object! { "name": call.name.to_name(), "args": call.stored_args() };
-        let effect = Effect { kind: "tool", iteration: self.iteration, position, request };
         let output = self.scope.effect(effect, self.execute(slot, args, call)).await?;
 
         let ceiling = tool.definition.result_ceiling.as_ref().filter(|_| !output.is_error);

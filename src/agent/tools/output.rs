@@ -1,7 +1,7 @@
 //! What a tool call gave, and the limits on its size.
 
 use crate::adapters::{Answer, ResultCeiling, Thrown};
-use crate::engine::{Derived, HostSlot, Text, Value, utf16_len};
+use crate::engine::{Derived, FromValue, HostSlot, Text, Value, utf16_len};
 use crate::events::RunInfo;
 
 /// The name under which the host reports a value that `JSON.stringify` refused.
@@ -98,5 +98,12 @@ impl Output {
 impl From<Output> for Value {
     fn from(output: Output) -> Self {
         object! { "content": output.content, "json": output.is_json.then_some(true), "error": output.is_error.then_some(true) }
+    }
+}
+
+impl FromValue for Output {
+    fn from_value(journalled: &Value) -> Option<Self> {
+        let (is_json, is_error) = (journalled.get("json").is_true(), journalled.get("error").is_true());
+        Some(Self { is_json, is_error, ..Self::text(journalled.field("content")?) })
     }
 }

@@ -69,7 +69,7 @@ async fn list(provider: &ToolProviderDefinition, scope: &RunScope, iteration: u3
         let described = host.call(HostOp::DescribeTools, &[unknown.into()]).await.map_err(failed)?;
         for definition in described.value()?.items().iter().filter_map(ToolDefinition::from_value) {
             let slot = definition.slot.map_or(0, |slot| slot.0 as usize);
-            discovered.borrow_mut().by_slot.insert(slot, Rc::new(Piece::tool(Tool::new(definition), true)));
+            discovered.borrow_mut().by_slot.insert(slot, Rc::new(Piece::tool(Tool::detached(definition), true)));
         }
     }
 

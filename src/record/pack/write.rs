@@ -15,9 +15,9 @@ use crate::record::{Mask, summarize_embeddings};
 const ID_KEYS: [&str; 4] = ["runtimeStageId", "stageId", "runId", "toolCallId"];
 
 #[derive(Default)]
-pub struct Writer<'a> {
+pub struct Writer {
     out: Vec<u8>,
-    mask: Mask<'a>,
+    mask: Mask,
     keeps_embeddings: bool,
     verbatim: Value,
     names: FxHashMap<Text, usize>,
@@ -34,8 +34,8 @@ pub struct Writer<'a> {
     streams: FxHashMap<usize, MaskedStream>,
 }
 
-impl<'a> Writer<'a> {
-    pub fn new(mask: Mask<'a>, keeps_embeddings: bool) -> Self {
+impl Writer {
+    pub fn new(mask: Mask, keeps_embeddings: bool) -> Self {
         Self { mask, keeps_embeddings, ..Self::default() }
     }
 

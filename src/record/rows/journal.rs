@@ -19,6 +19,7 @@ records! {
         runner: Value => "{ kind: string, id: string }",
         input: Value => "{ message: string }",
         identity: Option<Value> => optional "MemoryIdentity",
+        session_id: Option<Name>,
         /// Absent if the run failed or was still going.
         output: Option<Value>,
         failure: Option<Value> => optional "{ code: string, message: string }",
@@ -31,7 +32,7 @@ records! {
     JournalEntry {
         path: Name,
         iteration: u32,
-        kind: &'static str,
+        kind: Name,
         position: u32,
         runtime_stage_id: Name,
         /// A model call has `settings`, and a `ListChange` for each list of pieces that changed.
@@ -78,6 +79,7 @@ pub fn journal_row(view: &RunView, runner: &Runner) -> Value {
         runner: object! { "kind": runner.kind, "id": runner.id.to_name() },
         input: run.input.clone(),
         identity: run.identity.clone().map(Value::from),
+        session_id: run.info.session_id.clone().map(Name),
         output: view.outcome().and_then(|outcome| outcome.clone().ok()),
         failure: view.outcome().and_then(|outcome| outcome.as_ref().err()).map(failure),
         pieces: table.pieces,
@@ -114,7 +116,7 @@ impl PieceTable {
         JournalEntry {
             path: key.path.to_name(),
             iteration: key.iteration,
-            kind: key.kind,
+            kind: key.kind.to_name(),
             position: key.position,
             runtime_stage_id: entry.stage.runtime_id().to_name(),
             request: Some(if key.kind == "model" { self.model_request(entry) } else { entry.request.clone() }),

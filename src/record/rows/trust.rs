@@ -105,7 +105,7 @@ impl TrustFacts {
                 (Origin::Stage(stage), Some(log)) => source_position(stage, log),
                 _ => Value::Absent,
             };
-            self.observe(kind, &event.payload, &event.when.meta().into(), position);
+            self.observe(kind, &event.payload.resolved(), &event.when.meta().into(), position);
         }
     }
 

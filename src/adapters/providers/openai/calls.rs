@@ -16,8 +16,10 @@ struct Partial {
     id: Text,
     name: Text,
     arguments: String,
-    /// Where the last two fragments of `arguments` begin.
-    fragment_starts: (usize, usize),
+    /// Where the last fragment of `arguments` begins.
+    last_fragment: usize,
+    /// Some fragment did not start with the one before it, so they are not each the whole so far.
+    has_increments: bool,
     extra_content: Value,
 }
 
@@ -54,7 +56,8 @@ impl Calls {
             call.name = if name.starts_with(&*call.name) { name } else { [&*call.name, &name].concat().into() };
         }
         if !arguments.is_empty() {
-            call.fragment_starts = (call.fragment_starts.1, call.arguments.len());
+            call.has_increments |= !arguments.starts_with(call.arguments.get(call.last_fragment..).unwrap_or_default());
+            call.last_fragment = call.arguments.len();
             call.arguments.push_str(&arguments);
         }
         if let Some(extra_content) = fragment.get("extra_content").if_some() {
@@ -107,9 +110,8 @@ impl Partial {
         };
         let call = with(&self.arguments);
         // Some servers open with `{}`, or send the arguments again in full.
-        let (earlier, last) = self.arguments.split_at_checked(self.fragment_starts.1).unwrap_or_default();
-        let before_last = earlier.get(self.fragment_starts.0..).unwrap_or_default();
-        let restated = if last.starts_with(before_last) || last == earlier {
+        let (earlier, last) = self.arguments.split_at_checked(self.last_fragment).unwrap_or_default();
+        let restated = if !self.has_increments || last == earlier {
             last
         } else {
             self.arguments.strip_prefix("{}").unwrap_or_default()

@@ -84,7 +84,11 @@ impl<'a> Turn<'a> {
         })?;
         let report = chunk.items().first().unwrap_or(&chunk);
         let is_labelled_error = ["object", "type"].iter().any(|label| report.get(label).as_str() == Some("error"));
-        if is_labelled_error || report.get("error").is_object() || !report.get("error").text().is_empty() {
+        if is_labelled_error
+            || report.get("error").is_object()
+            || !report.get("error").items().is_empty()
+            || !report.get("error").text().is_empty()
+        {
             return Err(self.reported(report));
         }
         self.id = self.id.take().or_else(|| chunk.get("id").text().non_empty());
@@ -100,13 +104,17 @@ impl<'a> Turn<'a> {
             } else if self.bytes == 0 {
                 self.take_part(choice.get("message"), true)?;
             }
-            self.finish_reason = choice.get("finish_reason").text().non_empty().or(self.finish_reason.take());
+            // A later `stop` does not take back that the turn was cut off or failed.
+            if !self.finish_reason.as_deref().is_some_and(|reason| ending_of(reason).is_some()) {
+                self.finish_reason = choice.get("finish_reason").text().non_empty().or(self.finish_reason.take());
+            }
         }
         Ok(chunk)
     }
 
     /// Remembers a chunk whose delta is some text and nothing else. Taking its other fields again would change nothing.
     fn learn_template(&mut self, chunk: &Value, data: &str) {
+        self.template = Template::default();
         let [choice] = chunk.get("choices").items() else { return };
         let is_said = |(key, field): &(Text, &Value)| *key != "role" && field.is_some() && field.as_str() != Some("");
         let mut said = choice.get("delta").entries().filter(is_said);
@@ -121,10 +129,12 @@ impl<'a> Turn<'a> {
 
     fn take_part(&mut self, part: &Value, is_whole: bool) -> Result<()> {
         for field in ["reasoning_content", "reasoning"] {
-            // Some servers send the same text in both.
-            if let Some(text) = part.get(field).as_text()
-                && *self.reasoning_field.get_or_insert(field) == field
-            {
+            let Some(text) = part.get(field).as_text() else { continue };
+            // Some servers send the same text in both, and some leave one empty.
+            if self.reasoning_field.is_none() || (self.reasoning.is_empty() && !text.is_empty()) {
+                self.reasoning_field = Some(field);
+            }
+            if self.reasoning_field == Some(field) {
                 self.take_text(text, true)?;
             }
         }
@@ -194,23 +204,29 @@ impl<'a> Turn<'a> {
         let fail = |code, message: &str| Err(Failure::new(self.endpoint, code, message));
         let has_calls = !self.calls.is_empty();
         let has_text = !self.content.is_empty();
-        let stop_reason = match self.finish_reason.as_deref() {
+        let label = self.finish_reason.as_deref();
+        let stop_reason = match label.map(|label| ending_of(label).unwrap_or(label)) {
             None if !self.is_closed => {
                 return Err(Failure::cut_off(self.endpoint, "the stream ended before the server finished its turn"));
             }
             None if !has_calls && !has_text => return fail("ERR_PROVIDER", "The server's reply held no completion."),
-            Some("error") => return fail("ERR_PROVIDER", "The server ended its reply with the finish reason 'error'."),
-            Some("length" | "model_length") if has_calls || !has_text => {
+            Some("error") => {
+                return fail(
+                    "ERR_PROVIDER",
+                    &format!("The server ended its reply with the finish reason '{}'.", label.unwrap_or_default()),
+                );
+            }
+            Some("length") if has_calls || !has_text => {
                 let place = if has_calls { "inside a tool call" } else { "before any answer" };
                 return Err(Failure::cut_off(
                     self.endpoint,
-                    &format!("it reached the token limit {place}; raise `maxTokens`"),
+                    &format!("it reached the token limit {place} ('{}'); raise `maxTokens`", label.unwrap_or_default()),
                 ));
             }
             Some("content_filter") if !has_text => {
                 return fail("ERR_PROVIDER", "The server's content filter blocked the reply.");
             }
-            Some("length" | "model_length") => "max_tokens".into(),
+            Some("length") => "max_tokens".into(),
             Some("content_filter") => "content_filter".into(),
             _ if self.is_refusal => "refusal".into(),
             _ if has_calls => "tool_use".into(),
@@ -240,4 +256,22 @@ impl<'a> Turn<'a> {
 
 fn is_first(choice: &Value) -> bool {
     choice.get("index").as_count().unwrap_or(0) == 0
+}
+
+/// OpenAI's word for a finish reason that means cut off, blocked or failed.
+fn ending_of(label: &str) -> Option<&'static str> {
+    match &*label.to_ascii_lowercase() {
+        "length" | "model_length" | "max_tokens" | "max_output_tokens" | "model_context_window_exceeded" => {
+            Some("length")
+        }
+        "content_filter" | "safety" | "recitation" | "prohibited_content" => Some("content_filter"),
+        "error"
+        | "abort"
+        | "aborted"
+        | "cancelled"
+        | "timeout"
+        | "insufficient_system_resource"
+        | "malformed_function_call" => Some("error"),
+        _ => None,
+    }
 }

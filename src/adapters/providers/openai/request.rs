@@ -19,7 +19,11 @@ pub struct Dialect {
 impl Dialect {
     /// The dialect to try next, if the server refused the request for one of these fields.
     pub fn learn_from(self, failure: &Failure) -> Option<Self> {
-        let names = |field| matches!(failure.status, Some(400 | 422)) && failure.error.message().contains(field);
+        let names = |field| {
+            matches!(failure.status, Some(400 | 422))
+                && (failure.error.message().contains(field)
+                    || failure.error.fields().get("param").text().contains(field))
+        };
         let learnt = Self {
             has_stream_options: self.has_stream_options && !names("stream_options"),
             has_max_completion_tokens: self.has_max_completion_tokens || names("max_completion_tokens"),
@@ -41,11 +45,12 @@ impl OpenAiChat {
             "max_tokens": max_tokens.filter(|_| !has_max_completion_tokens),
             "max_completion_tokens": max_tokens.filter(|_| has_max_completion_tokens),
             "temperature": request.temperature.filter(|_| !reasons),
-            "stop": request.stop.if_some(),
+            "stop": (request.stop.as_text().is_some() || !request.stop.items().is_empty()).then_some(&request.stop),
             "reasoning_effort": request.thinking_budget.map(effort),
-            "tool_choice": request.forced_tool.as_ref().map(|name| {
-                object! { "type": "function", "function": object! { "name": name } }
-            }),
+            "tool_choice": match &request.forced_tool {
+                Some(name) => object! { "type": "function", "function": object! { "name": name } },
+                None => (request.must_answer && !request.tools.is_empty()).then_some("none").into(),
+            },
         };
         let kept = settings.entries().filter(|(key, _)| self.extra_body.get(key).is_absent());
         let fields = kept.chain(self.extra_body.entries()).filter(|(_, value)| value.is_some());

@@ -1,0 +1,20 @@
+// The part of a recording that explanations are made from.
+
+import { toJson } from '../check.js';
+import { AgentFootprintError } from '../errors.js';
+import type { JournalData } from '../generated/types.js';
+import { journalRow, openRecording } from '../observe/open.js';
+import type { Recording } from '../observe/record-run.js';
+
+/** A recording in any form: as `toRecording()` or `pack()` gave it, or as JSON text. */
+export type SavedRecording = Recording | Uint8Array | ArrayBuffer | string;
+
+export function journalOf(saved: SavedRecording): { readonly data: JournalData; readonly json: string } {
+  const { snapshot } = openRecording(saved);
+  const data = journalRow(snapshot)?.data as JournalData | undefined;
+  if (data === undefined) {
+    const why = snapshot ? 'it was not made by recordRun() of agentfootprint-wasm' : 'it was saved before anything ran';
+    throw new AgentFootprintError('ERR_NO_JOURNAL', `The recording has no journal to explain from: ${why}.`);
+  }
+  return { data, json: toJson('The journal', data) };
+}

@@ -1,0 +1,14 @@
+//! Explaining a run from its recording alone: what the model saw, what differs, and what caused an answer.
+
+pub mod backtrack;
+mod compare;
+mod diff;
+mod edit;
+mod recorded;
+mod rerun;
+mod view;
+
+pub use diff::{RunChange, RunDiff, diff_runs};
+pub use recorded::Recorded;
+pub use rerun::{Divergence, ForkDefinition, Rerun};
+pub use view::{CallContext, CallSummary, ContextPiece, Sentence, calls, context_at};

@@ -1,0 +1,366 @@
+//! Running a runner against a recording: all of it (a replay), or up to one call (a fork).
+
+use std::cell::RefCell;
+use std::future::ready;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::compare::{ChangeKind, Comparer, changed_setting};
+use super::diff::ending;
+use super::edit::{edited, removed, replaced};
+use super::recorded::{Recorded, RecordedEntry, is_question};
+use super::view::ContextPiece;
+use crate::adapters::Host;
+use crate::context::{Piece, Prompt};
+use crate::engine::{EffectKey, Error, Pending, Result, Source, Text, Value};
+use crate::record::Mask;
+
+/// The effects that reach the outside. All others are the user's own logic, which is run again.
+const SERVED_KINDS: [&str; 4] = ["model", "tool", "clock", "runner"];
+
+definitions! {
+    ForkDefinition { call: Option<usize>, without: Vec<Text>, replace: Vec<(Text, Text)>, has_live_tools: bool }
+}
+
+records! {
+    /// Where a replay first parted from its recording.
+    Divergence {
+        kind: &'static str => "'context' | 'settings' | 'route' | 'output'",
+        /// The model call at which it shows, counted from 1.
+        call: Option<usize>,
+        summary: Text,
+        change: Option<ChangeKind>,
+        piece: Option<ContextPiece>,
+        /// The text in the recording, and the text now.
+        recorded: Option<Text>,
+        current: Option<Text>,
+    }
+}
+
+pub struct Rerun {
+    recorded: Rc<Recorded>,
+    host: Rc<dyn Host>,
+    fork: Option<Fork>,
+    comparer: RefCell<Comparer>,
+    is_used: RefCell<Vec<bool>>,
+    /// The earliest so far, with its place in the journal.
+    divergence: RefCell<Option<(usize, Divergence)>>,
+    /// Why a fork had to stop.
+    halt: RefCell<Option<Error>>,
+}
+
+struct Fork {
+    call: usize,
+    key: EffectKey,
+    place: usize,
+    /// The new text of each piece by id, or `None` to take it out.
+    edits: FxHashMap<Text, Option<Text>>,
+    has_live_tools: bool,
+    /// The paths on which a model was asked afresh, after which their recorded calls mean nothing.
+    live_paths: RefCell<FxHashSet<Text>>,
+}
+
+impl Rerun {
+    pub fn new(
+        recorded: Rc<Recorded>,
+        host: Rc<dyn Host>,
+        mask: Mask,
+        fork: Option<ForkDefinition>,
+    ) -> Result<Rc<Self>> {
+        let fork = fork.map(|definition| Fork::new(&recorded, definition)).transpose()?;
+        let (comparer, is_used) =
+            (RefCell::new(Comparer::new(mask)), RefCell::new(vec![false; recorded.entries.len()]));
+        Ok(Rc::new(Self {
+            recorded,
+            host,
+            fork,
+            comparer,
+            is_used,
+            divergence: RefCell::default(),
+            halt: RefCell::default(),
+        }))
+    }
+
+    /// `{divergence?, halt?, masked?}`, once the run has ended with `outcome`.
+    pub fn conclusion(&self, outcome: &Result<Value>) -> Value {
+        let is_used = self.is_used.take();
+        let end = self.fork.as_ref().map_or(usize::MAX, |fork| fork.place + 1);
+        let is_skipped =
+            |(place, entry): &(usize, &RecordedEntry)| is_served(&entry.key) && is_used.get(*place) == Some(&false);
+        let skipped = self.recorded.entries.iter().enumerate().take(end).find(is_skipped);
+        let divergence =
+            self.divergence.take().map(|(_, divergence)| divergence).or_else(|| match (skipped, outcome) {
+                (Some((_, entry)), Ok(_)) => Some(route(
+                    entry.calls_so_far,
+                    format!("the recorded {} is no longer made", name_of(&entry.key, &entry.request)),
+                )),
+                _ if self.fork.is_none() => self.changed_ending(outcome),
+                _ => None,
+            });
+        let call = self.fork.as_ref().and_then(|fork| self.recorded.call(Some(fork.call)).ok());
+        object! {
+            "divergence": divergence,
+            "halt": self.halt.take().map(|error| object! { "code": error.code(), "message": error.message(), "fields": error.fields() }),
+            "masked": call.map(|call| self.recorded.masked_pieces(call)),
+        }
+    }
+
+    fn changed_ending(&self, outcome: &Result<Value>) -> Option<Divergence> {
+        let (recorded, current) = (ending(&self.recorded.outcome), ending(&Some(outcome.clone())));
+        let comparer = self.comparer.borrow();
+        // An abort comes from outside, so a run may now get further than it did.
+        if comparer.is_same_text(&recorded, &current) || (self.recorded_stop().is_some() && outcome.is_ok()) {
+            return None;
+        }
+        let summary = match outcome {
+            Ok(_) => "The output differs.".into(),
+            Err(error) => comparer.mask.text(&format!("The run now fails: {error}").into()),
+        };
+        let (recorded, current) = (Some(recorded), Some(comparer.mask.text(&current)));
+        Some(Divergence { kind: "output", call: None, summary, change: None, piece: None, recorded, current })
+    }
+
+    /// The abort or timeout that ended the recorded run.
+    fn recorded_stop(&self) -> Option<Error> {
+        self.recorded.outcome.clone()?.err().filter(Error::is_stop)
+    }
+
+    /// The recorded outcome, if the request is the recorded one.
+    fn match_recorded(
+        &self,
+        key: &EffectKey,
+        request: &Value,
+    ) -> std::result::Result<Result<Value>, (usize, Divergence)> {
+        let Some((place, entry)) = self.recorded.entry(key) else {
+            let on_path = self
+                .recorded
+                .entries
+                .iter()
+                .rposition(|entry| entry.key.path == key.path && entry.key.iteration <= key.iteration);
+            let place =
+                on_path.unwrap_or_else(|| self.is_used.borrow().iter().rposition(|is_used| *is_used).unwrap_or(0));
+            let call = self.recorded.entries.get(place).map_or(0, |entry| entry.calls_so_far)
+                + usize::from(key.kind == "model");
+            return self
+                .recorded_stop()
+                .map(Err)
+                .ok_or_else(|| (place, route(call, format!("the {} is not in the recording", name_of(key, request)))));
+        };
+        if let Some(divergence) = self.difference(entry, request) {
+            return Err((place, divergence));
+        }
+        self.is_used.borrow_mut().get_mut(place).into_iter().for_each(|is_used| *is_used = true);
+        entry.outcome.clone().ok_or_else(|| {
+            (place, route(entry.calls_so_far, "the recording ends, because it was saved while the run went on".into()))
+        })
+    }
+
+    fn difference(&self, entry: &RecordedEntry, request: &Value) -> Option<Divergence> {
+        let (number, mut comparer) = (entry.calls_so_far, self.comparer.borrow_mut());
+        if entry.key.kind != "model" {
+            let [recorded, current] =
+                [&entry.request, request].map(|request| Some(comparer.mask.text(&request.to_json().into())));
+            let divergence = Divergence {
+                recorded,
+                current,
+                ..route(number, format!("the {} differs", name_of(&entry.key, request)))
+            };
+            return (!comparer.is_same_value(&entry.request, request)).then_some(divergence);
+        }
+        let call = self.recorded.call(Some(number)).ok()?;
+        if let Some((setting, before, after)) = changed_setting(&call.settings, request.get("settings")) {
+            let divergence = route(number, format!("the setting `{setting}` was changed"));
+            return Some(Divergence { kind: "settings", recorded: Some(before), current: Some(after), ..divergence });
+        }
+        let first =
+            comparer.differences(&entry.key.path, &call.prompt, &Prompt::from_request(request)).into_iter().next()?;
+        let piece =
+            ContextPiece { text: comparer.mask.text(&first.piece.text), ..self.recorded.show(&first.piece, call) };
+        let divergence = route(number, first.describe());
+        Some(Divergence {
+            kind: "context",
+            change: Some(first.kind),
+            piece: Some(piece),
+            recorded: first.before,
+            current: first.after,
+            ..divergence
+        })
+    }
+
+    /// Fails the effect. Inside a composition it first lets the other branches run, since in the
+    /// recorded run a failure of theirs may have cancelled this one.
+    fn fail(
+        self: Rc<Self>,
+        key: &EffectKey,
+        conclude: impl FnOnce(&Self) -> Error + 'static,
+    ) -> Pending<'static, Value> {
+        let wait_ms = if key.path.is_empty() { 0.0 } else { 1.0 };
+        Box::pin(async move {
+            self.host.sleep(wait_ms).await;
+            Err(conclude(&self))
+        })
+    }
+
+    fn diverge(&self, place: usize, divergence: Divergence) -> Error {
+        let error = Error::new("ERR_DIVERGED".into(), divergence.summary.clone());
+        let mut earliest = self.divergence.borrow_mut();
+        if earliest.as_ref().is_none_or(|(known, _)| place < *known) {
+            *earliest = Some((place, divergence));
+        }
+        error
+    }
+
+    /// After the fork, a tool answers from any recorded call with the same arguments, each in its turn.
+    fn serve_forked_tool(
+        self: Rc<Self>,
+        fork: &Fork,
+        key: &EffectKey,
+        request: &Value,
+    ) -> Option<Pending<'static, Value>> {
+        let is_same = |(_, entry): &(usize, &RecordedEntry)| {
+            entry.key.kind == key.kind
+                && matches!(entry.outcome, Some(Ok(_)))
+                && self.comparer.borrow().is_same_value(&entry.request, request)
+        };
+        let mut is_used = self.is_used.borrow_mut();
+        let rank = |(place, entry): &(usize, &RecordedEntry)| {
+            let was_used = is_used.get(*place) == Some(&true);
+            (entry.key.path != key.path, was_used, if was_used { usize::MAX - place } else { *place })
+        };
+        if let Some((place, entry)) = self.recorded.entries.iter().enumerate().filter(is_same).min_by_key(rank) {
+            is_used.get_mut(place).into_iter().for_each(|is_used| *is_used = true);
+            return Some(Box::pin(ready(entry.outcome.clone()?)));
+        }
+        if fork.has_live_tools {
+            return None;
+        }
+        let error = error!(
+            "ERR_UNRECORDED_TOOL_CALL",
+            "The fork stopped at the {}, which the recording does not have with these arguments. With tools: 'live', such a call runs for real.",
+            name_of(key, request)
+        );
+        let error = error.with_fields(object! { "toolName": request.get("name"), "args": request.get("args") });
+        Some(Box::pin(ready(Err(self.halt.borrow_mut().get_or_insert(error).clone()))))
+    }
+}
+
+impl Source for Rerun {
+    fn revise(&self, key: &EffectKey, request: &Value) -> Option<Value> {
+        let fork =
+            self.fork.as_ref().filter(|fork| key.path == fork.key.path && key.iteration >= fork.key.iteration)?;
+        (key.kind == "model" && !fork.edits.is_empty())
+            .then(|| fork.edit(&Prompt::from_request(request)).to_request(request.get("settings").clone()))
+    }
+
+    fn has(&self, key: &EffectKey) -> bool {
+        self.recorded.entry(key).is_some()
+    }
+
+    fn serve(self: Rc<Self>, key: &EffectKey, request: &Value) -> Option<Pending<'static, Value>> {
+        if !is_served(key) {
+            return None;
+        }
+        if let Some(error) = self.halt.borrow().clone() {
+            return Some(Box::pin(ready(Err(error))));
+        }
+        let fork = self.fork.as_ref();
+        if let Some(fork) = fork.filter(|fork| *key == fork.key) {
+            self.is_used.borrow_mut().get_mut(fork.place).into_iter().for_each(|is_used| *is_used = true);
+            fork.live_paths.borrow_mut().insert(key.path.clone());
+        }
+        let is_live = fork.is_some_and(|fork| fork.live_paths.borrow().contains(&key.path));
+        let matched = (!is_live).then(|| self.match_recorded(key, request));
+        let is_after = |fork: &&Fork| match self.recorded.entry(key) {
+            Some((place, _)) => is_live || place > fork.place,
+            None => !fork.live_paths.borrow().is_empty(),
+        };
+        match (matched, fork.filter(is_after)) {
+            (Some(Ok(Ok(outcome))), _) => Some(Box::pin(ready(Ok(outcome)))),
+            (_, Some(fork)) if key.kind == "tool" || key.kind == "runner" => {
+                self.clone().serve_forked_tool(fork, key, request)
+            }
+            (_, Some(fork)) => {
+                fork.live_paths.borrow_mut().insert(key.path.clone());
+                None
+            }
+            (Some(Ok(Err(error))), _) if error.is_stop() => Some(self.clone().fail(key, |_| error)),
+            (Some(Ok(Err(error))), _) => Some(Box::pin(ready(Err(error)))),
+            (Some(Err((place, divergence))), _) => {
+                Some(self.clone().fail(key, move |rerun| rerun.diverge(place, divergence)))
+            }
+            (None, None) => None,
+        }
+    }
+}
+
+impl Fork {
+    fn new(recorded: &Recorded, definition: ForkDefinition) -> Result<Self> {
+        let call = recorded.call(definition.call)?;
+        let pieces = call.pieces();
+        let mut edits = FxHashMap::default();
+        let removals = definition.without.into_iter().map(|id| (id, None));
+        for (id, text) in removals.chain(definition.replace.into_iter().map(|(id, text)| (id, Some(text)))) {
+            let number = call.number;
+            let piece = pieces.iter().find(|piece| piece.id() == id).ok_or_else(|| {
+                error!(
+                    "ERR_INVALID_ARGUMENT",
+                    "Call {number} has no piece '{id}'. contextAt(recording, {number}) lists its pieces and their ids."
+                )
+            })?;
+            if text.is_none() && is_question(piece) && piece.id() == "message:0" {
+                return Err(error!(
+                    "ERR_INVALID_ARGUMENT",
+                    "'{id}' is the user's question. It can be replaced, but not taken out."
+                ));
+            }
+            if edits.insert(id.clone(), text).is_some() {
+                return Err(error!(
+                    "ERR_INVALID_ARGUMENT",
+                    "The piece '{id}' is named twice in `without` and `replace`."
+                ));
+            }
+        }
+        let (key, place) = (call.key.clone(), recorded.entry(&call.key).map_or(0, |(place, _)| place));
+        Ok(Self {
+            call: call.number,
+            key,
+            place,
+            edits,
+            has_live_tools: definition.has_live_tools,
+            live_paths: RefCell::default(),
+        })
+    }
+
+    fn edit(&self, prompt: &Prompt) -> Prompt {
+        let mut withheld: Vec<Rc<Piece>> = prompt.withheld.iter().collect();
+        let prompt = edited(prompt, &mut |piece| match self.edits.get(&piece.id()) {
+            None => Some(piece),
+            Some(Some(text)) if !text.is_empty() => {
+                Some(replaced(&piece, text.clone()).because("replaced in this fork".into()))
+            }
+            Some(_) => {
+                withheld.push(piece.because("taken out in this fork".into()));
+                removed(&piece)
+            }
+        });
+        Prompt { withheld: withheld.into(), ..prompt }
+    }
+}
+
+fn is_served(key: &EffectKey) -> bool {
+    SERVED_KINDS.contains(&&*key.kind)
+}
+
+fn name_of(key: &EffectKey, request: &Value) -> String {
+    let place = key.path.clone().non_empty().map_or(String::new(), |path| format!(" in '{path}'"));
+    match &*key.kind {
+        "tool" => format!("call of the tool '{}'{place}", request.get("name").text()),
+        kind => format!("{kind} call{place}"),
+    }
+}
+
+fn route(call: usize, what: String) -> Divergence {
+    let (summary, call) = (format!("At call {call}, {what}.").into(), (call > 0).then_some(call));
+    Divergence { kind: "route", call, summary, change: None, piece: None, recorded: None, current: None }
+}
