@@ -129,9 +129,15 @@ test('every probe keeps the question, the settings, and each call with its resul
   expect(execute).not.toHaveBeenCalled();
 });
 
+test('a tool that the history calls stays declared, and is not blamed', async () => {
+  // A server that is told of no tools passes a model's call on as text.
+  const reply = (request) => (request.tools?.length ? gullible(request) : '<tool_call>{"name":"policy"}</tool_call>');
+  expect(idsOf((await trace(IN_RESULT, { reply, follow: false })).causes)).toEqual([['message:2']]);
+});
+
 test('signed reasoning is never edited, and is reported as a carrier', async () => {
   const thinkingBlocks = [{ type: 'thinking', content: 'Hmm. I should look.', signature: 'signed' }];
-  const reply = lookingUp(gullible, { content: 'Looking.', thinkingBlocks });
+  const reply = lookingUp(gullible, { content: 'Looking.', rawThinking: thinkingBlocks });
   const { requests, carriers } = await trace({ ...IN_RESULT, reply }, { follow: false });
   expect(idsOf(carriers)).toEqual(['message:1']);
   for (const { messages } of requests) expect(messages[1].thinkingBlocks).toEqual(thinkingBlocks);
@@ -236,7 +242,7 @@ test('over HTTP, a probe that offers tools asks for an answer', async () => {
   const { packed } = await recorded(IN_RESULT);
   const { baseURL, requests } = await serve(completion({ content: '30 days' }));
   await backtrack(packed, { provider: openai({ baseURL, apiKey: 'test' }), wrong: '90', noise: 0, model: 'other' });
-  expect(new Set(requests.map(({ body }) => `${body.model} ${body.tools?.length} ${body.tool_choice}`))).toEqual(
-    new Set(['other 1 none', 'other undefined undefined']),
-  );
+  const offering = requests.filter(({ body }) => body.tools);
+  expect(new Set(offering.map(({ body }) => `${body.model} ${body.tool_choice}`))).toEqual(new Set(['other none']));
+  expect(requests.filter(({ body }) => body.tool_choice)).toEqual(offering);
 });
