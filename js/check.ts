@@ -62,6 +62,8 @@ export function describe(value: unknown): string {
     return String(value);
   if (typeof value === 'string') return value.trim() === '' ? 'a blank string' : 'a string';
   if (Array.isArray(value)) return 'an array';
+  if (has(value, 'then')) return 'a promise';
+  if (has(value, 'build')) return 'a builder (call its build())';
   return typeof value === 'object' ? 'an object' : `a ${typeof value}`;
 }
 

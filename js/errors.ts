@@ -5,6 +5,7 @@ const BRAND: unique symbol = Symbol.for('agentfootprint-wasm.error');
 /** What went wrong, as a word that stays the same across releases. */
 export type ErrorCode =
   | 'ERR_AMBIGUOUS_RUN'
+  | 'ERR_BRANCH_FAILED'
   | 'ERR_CALLBACK'
   | 'ERR_CONTEXT_WINDOW_EXCEEDED'
   | 'ERR_DIVERGED'

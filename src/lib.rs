@@ -11,6 +11,8 @@ pub mod context;
 
 pub mod agent;
 
+pub mod compose;
+
 pub mod record;
 
 pub mod explain;

@@ -7,7 +7,7 @@ import { messageOf } from '../host/values.js';
 import { COMMANDS, FLAGS } from './commands.js';
 import { plain } from './format.js';
 
-const HELP = `Explains recordings of agent runs, packed or JSON.
+const HELP = `Explains recordings of agent runs, packed or JSON. Of a recording of several runs, it explains the latest.
 
 Usage: agentfootprint-wasm <command> [options]
 
@@ -22,7 +22,7 @@ Usage: agentfootprint-wasm <command> [options]
 
 Options of why:
   --wrong TEXT                What a wrong answer contains
-  --wrong-pattern REGEXP      Or an expression that it matches
+  --wrong-pattern REGEXP      Or an expression that it matches, without slashes
   --base-url URL              An OpenAI-compatible server. By default OPENAI_BASE_URL, else OpenAI.
                               The key is taken from OPENAI_API_KEY
   --model NAME                Replaces the recorded model's name
@@ -54,7 +54,7 @@ export async function main(args: string[]): Promise<number> {
     process.stdout.write(`${flags.json ? JSON.stringify(data, undefined, 2) : plain(lines.join('\n'))}\n`);
     return isNegative ? 1 : 0;
   } catch (error) {
-    process.stderr.write(`agentfootprint-wasm: ${plain(messageOf(error))}\n`);
+    process.stderr.write(`agentfootprint-wasm: ${plain(messageOf(error).replace(/ To specify a positional.*/s, ' See --help.'))}\n`);
     return 2;
   }
 }

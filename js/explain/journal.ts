@@ -6,14 +6,14 @@ import type { JournalData } from '../generated/types.js';
 import { journalRow, openRecording } from '../observe/open.js';
 import type { Recording } from '../observe/record-run.js';
 
-/** A recording in any form: as `toRecording()` or `pack()` gave it, or as JSON text. */
+/** A recording in any form: as `toRecording()` or `pack()` gave it, or as JSON text. Of several runs, the latest is explained. */
 export type SavedRecording = Recording | Uint8Array | ArrayBuffer | string;
 
 export function journalOf(saved: SavedRecording): { readonly data: JournalData; readonly json: string } {
   const { snapshot } = openRecording(saved);
   const data = journalRow(snapshot)?.data as JournalData | undefined;
   if (data === undefined) {
-    const why = snapshot ? 'it was not made by recordRun() of agentfootprint-wasm' : 'it was saved before anything ran';
+    const why = snapshot ? 'it was not made by recordRun() of agentfootprint-wasm' : 'its recorder saw no run. Call recordRun() before run()';
     throw new AgentFootprintError('ERR_NO_JOURNAL', `The recording has no journal to explain from: ${why}.`);
   }
   return { data, json: toJson('The journal', data) };

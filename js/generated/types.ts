@@ -71,6 +71,8 @@ export type ArgumentIssue = { path: string, expected: string, got: string, };
  */
 export type ArgumentValidation = "enforce" | "warn" | "off";
 
+export type BackEdgeDefinition = { target: string, condition: HostSlot, maxPasses?: number, };
+
 export type BacktrackDefinition = { provider: ProviderDefinition, model?: string, wrong: WrongDefinition, call?: number, noise?: number, maxCalls: number, narrow: boolean, follow: boolean, onProgress?: HostSlot, };
 
 /**
@@ -141,7 +143,8 @@ calls: number, usage: Usage,
 noise: number, };
 
 /**
- * What the search concluded.
+ * `confirmed`: the causes or the missing pieces decide the answer. `not-reproducible`: the model does not give it
+ * again. `not-context`: the model gives it from the question alone. `inconclusive`: the search could not tell.
  */
 export type BacktrackVerdict = "confirmed" | "not-reproducible" | "not-context" | "inconclusive";
 
@@ -213,6 +216,8 @@ question: 'reply' | 'tool-call', verdict: BacktrackVerdict, causes: Array<Array<
 
 export type ChangeKind = "added" | "removed" | "changed" | "moved";
 
+export type ChartDefinition = { id: string, name: string, stages: Array<StageDefinition>, answer: HostSlot, };
+
 /**
  * A person gave or refused consent.
  */
@@ -222,6 +227,11 @@ export type CheckinDecision = { toolName: string, toolCallId: string, iteration:
  * A tool needs a person's consent.
  */
 export type CheckinRequest = { toolName: string, toolCallId: string, iteration: number, request: unknown, };
+
+/**
+ * A runner in its parent. What `function` is for depends on the parent.
+ */
+export type ChildDefinition = { id: string, name: string, runner: number, function?: HostSlot, required?: boolean, };
 
 /**
  * What one stage wrote.
@@ -283,6 +293,11 @@ export type CompositionMergeEnd = { parentId: string, strategy: 'llm' | 'fn' | '
  * A Conditional picked a branch.
  */
 export type CompositionRouteDecided = { conditionalId: string, chosen: string, rationale?: string, evidence?: unknown, };
+
+/**
+ * A branch's function is its predicate. The last has none.
+ */
+export type ConditionalDefinition = { identity: Identity, branches: Array<ChildDefinition>, };
 
 /**
  * A piece entered a slot. It is not listed again while it stays.
@@ -385,6 +400,10 @@ export type CredentialMode = "machine" | "user";
  * A credential is about to be fetched.
  */
 export type CredentialRequested = { service: string, mode?: CredentialMode, };
+
+export type DebateDefinition = { proposerPrompt: string, criticPrompt: string, judgePrompt: string, rounds: number, };
+
+export type DeciderDefinition = { choose: HostSlot, branches: Array<StageDefinition>, };
 
 export type DecisionBoundary = { type: 'decision.branch', runtimeStageId: string, 
 /**
@@ -506,6 +525,11 @@ stageWrites?: Readonly<Record<string, unknown>>, children?: ReadonlyArray<Execut
  */
 export type FallbackTriggered = { kind: 'provider' | 'tool' | 'skill', primary: string, fallback: string, reason: string, };
 
+/**
+ * An object of the user's that has a `run` method.
+ */
+export type ForeignDefinition = { id: string, slot: HostSlot, };
+
 export type ForkBoundary = { type: 'fork.branch', runtimeStageId: string, 
 /**
  * Starts with `__root__`.
@@ -523,7 +547,7 @@ export type Hook = "onRunStart" | "onRunEnd" | "onRunFailed" | "onStageStart" | 
 /**
  * What the core can ask of its host.
  */
-export type HostOp = "call" | "complete" | "openStream" | "nextChunk" | "closeStream" | "execute" | "validate" | "listTools" | "describeTools" | "checkRules" | "matches" | "parseDate" | "sleep" | "yield" | "notify";
+export type HostOp = "call" | "complete" | "openStream" | "nextChunk" | "closeStream" | "execute" | "validate" | "listTools" | "describeTools" | "checkRules" | "matches" | "parseDate" | "sleep" | "yield" | "notify" | "runStage" | "runForeign";
 
 /**
  * An opaque handle to a value that belongs to the host, such as a callback or a thrown error.
@@ -531,6 +555,8 @@ export type HostOp = "call" | "complete" | "openStream" | "nextChunk" | "closeSt
 export type HostSlot = number;
 
 export type HostedDefinition = { name: string, slot: HostSlot, streams: boolean, carriesInMessages: Array<Role>, };
+
+export type Identity = { id: string, name: string, };
 
 /**
  * The injection that put a message into the conversation.
@@ -550,7 +576,7 @@ export type JournalData = { runner: { kind: string, id: string }, input: { messa
 /**
  * Absent if the run failed or was still going.
  */
-output?: unknown, failure?: { code: string, message: string }, pieces: ReadonlyArray<RecordedPiece>, 
+output?: unknown, failure?: { code: string, message: string, fields?: unknown }, pieces: ReadonlyArray<RecordedPiece>, 
 /**
  * In chart order, whatever the timing was.
  */
@@ -567,7 +593,7 @@ request?: unknown,
 /**
  * Neither this nor `failure` is there while the effect is in flight.
  */
-outcome?: unknown, failure?: { code: string, message: string }, };
+outcome?: unknown, failure?: { code: string, message: string, fields?: unknown }, };
 
 /**
  * One message of a conversation.
@@ -628,6 +654,8 @@ subflowPath: ReadonlyArray<string>, depth: number, ts: number,
  */
 commitIdxBefore: number, commitIdxAfter: number, content?: string, toolCallCount: number, usage: Usage, stopReason: string, actorArrow: 'llm→tool' | 'llm→user', };
 
+export type LlmMergeDefinition = { model: ModelDefinition, prompt: string, };
+
 export type LlmStartBoundary = { type: 'llm.start', runtimeStageId: string, 
 /**
  * Starts with `__root__`.
@@ -647,6 +675,13 @@ subflowPath: ReadonlyArray<string>, depth: number, ts: number,
  * The length of the root commit log at that moment.
  */
 commitIdxBefore: number, commitIdxAfter: number, target: string, iteration: number, };
+
+/**
+ * The body's function is the `until` condition.
+ */
+export type LoopDefinition = { identity: Identity, body: ChildDefinition, times?: number, forAtMostMs?: number, };
+
+export type MapReduceDefinition = { prompt: string, shardCount: number, split: HostSlot, reduce: MergeDefinition, };
 
 /**
  * An entry was recalled.
@@ -678,6 +713,8 @@ export type MemoryStrategyApplied = { strategyId: string, strategyKind: 'sliding
  */
 export type MemoryWritten = { memoryId: string, contentSummary: string, source: 'auto' | 'manual', actor?: string, };
 
+export type MergeDefinition = { "answers": HostSlot } | { "outcomes": HostSlot } | { "llm": LlmMergeDefinition };
+
 export type MessageDefinition = { role: Role, content: string, };
 
 /**
@@ -707,6 +744,8 @@ export type ModelChoice = { provider: string, model: string, };
 
 export type ModelDefinition = { provider: ProviderDefinition, model: string, temperature?: number, maxTokens?: number, recordSystemPrompt: boolean, thinkingBudget?: number, thinking: ThinkingDefinition, };
 
+export type MountDefinition = { runner: number, message?: HostSlot, into: string, };
+
 /**
  * One sentence about a run.
  */
@@ -721,6 +760,12 @@ export type OpenAiDefinition = { endpoint: EndpointDefinition, defaultModel?: st
  * More fields for the request body, as JSON text.
  */
 extraBody?: string, };
+
+export type ParallelDefinition = { identity: Identity, branches: Array<ChildDefinition>, merge: MergeDefinition, concurrency?: number, };
+
+export type PatternDefinition = { identity: Identity, model: ModelDefinition, concurrency?: number, shape: PatternShape, };
+
+export type PatternShape = { "selfConsistency": VoteDefinition } | { "reflection": ReflectionDefinition } | { "debate": DebateDefinition } | { "mapReduce": MapReduceDefinition } | { "tot": TreeDefinition };
 
 /**
  * The run is about to pause.
@@ -840,6 +885,8 @@ export type RecorderKind = "recording" | "boundaries" | "narrative" | "metrics";
  */
 export type RecorderRow = { id: string, name: string, description?: string, preferredOperation?: string, meta?: Readonly<Record<string, unknown>>, data: unknown, };
 
+export type ReflectionDefinition = { proposerPrompt: string, criticPrompt: string, marker: string, passes: number, };
+
 /**
  * `atMost` is a 95% upper bound on the rate. With `noise: 0` it is the rate itself.
  */
@@ -917,12 +964,17 @@ export type RunEvent = { runId: string, timestamp: number,
  */
 payload?: unknown, message?: string, };
 
-export type RunnerDefinition = { "agent": AgentDefinition } | { "llmCall": LlmCallDefinition };
+export type RunnerDefinition = { "agent": AgentDefinition } | { "llmCall": LlmCallDefinition } | { "sequence": SequenceDefinition } | { "parallel": ParallelDefinition } | { "conditional": ConditionalDefinition } | { "loop": LoopDefinition } | { "pattern": PatternDefinition } | { "swarm": SwarmDefinition } | { "chart": ChartDefinition } | { "foreign": ForeignDefinition };
 
 /**
  * A part of a piece's text. `start` and `end` index it as JavaScript does.
  */
 export type Sentence = { text: string, start: number, end: number, };
+
+/**
+ * A step's function turns the previous answer into its input.
+ */
+export type SequenceDefinition = { identity: Identity, steps: Array<ChildDefinition>, };
 
 /**
  * A skill became active.
@@ -958,6 +1010,10 @@ commitLog: ReadonlyArray<Commit>, commitValues: 'delta' | 'full', writeProvenanc
  */
 subflowResults?: Readonly<Record<string, SubflowResult>>, recorders?: ReadonlyArray<RecorderRow>, };
 
+export type SplitDefinition = { branches: Array<StageDefinition>, concurrency?: number, };
+
+export type StageDefinition = { id: string, work: StageWork, };
+
 /**
  * What every stage hook of a recorder is told.
  */
@@ -967,6 +1023,8 @@ export type StageEvent = { runId: string, stageName: string, stageId: string, ru
  * All executions of the stages that have one name.
  */
 export type StageMetrics = { stageName: string, totalDuration: number, readCount: number, writeCount: number, commitCount: number, invocationCount: number, };
+
+export type StageWork = { "logic": HostSlot } | { "effect": HostSlot } | { "decider": DeciderDefinition } | { "fork": SplitDefinition } | { "mount": MountDefinition } | { "backEdge": BackEdgeDefinition };
 
 /**
  * One execution of a stage. A subflow's duration includes that of its stages.
@@ -1039,7 +1097,7 @@ export type StructureNode = { id: string, name: string, type: 'stage' | 'decider
 /**
  * On a runner's first node it starts with the kind of runner and a colon.
  */
-description?: string, hasDecider?: boolean, branchIds?: Array<string>, children?: ReadonlyArray<StructureNode>, isSubflowRoot?: boolean, subflowId?: string, subflowName?: string, subflowStructure?: StructureNode, loopTarget?: string, isLoopReference?: boolean, 
+description?: string, hasDecider?: boolean, hasSelector?: boolean, branchIds?: Array<string>, children?: ReadonlyArray<StructureNode>, isSubflowRoot?: boolean, subflowId?: string, subflowName?: string, subflowStructure?: StructureNode, loopTarget?: string, isLoopReference?: boolean, 
 /**
  * Under a fork, this is the join.
  */
@@ -1068,6 +1126,8 @@ export type SubflowResult = { subflowId: string, subflowName: string, parentStag
  * Where a skill's body appears: in the system prompt, in the result of `read_skill`, or in both.
  */
 export type SurfaceMode = "auto" | "system-prompt" | "tool-only" | "both";
+
+export type SwarmDefinition = { identity: Identity, agents: Array<ChildDefinition>, route: HostSlot, maxHandoffs: number, };
 
 /**
  * A part of a model's reasoning. It goes back to the provider with its signature unchanged.
@@ -1103,6 +1163,10 @@ inputSchema: string,
  * The host's tool. Absent for one that the core runs itself.
  */
 slot?: HostSlot, 
+/**
+ * The place of the runner that the tool stands for, which then runs as a subflow.
+ */
+runner?: number, 
 /**
  * The host validates the arguments, with the tool's Standard Schema.
  */
@@ -1181,6 +1245,8 @@ export type ToolsShadowed = { toolName: string, iteration: number, schemaFrom: s
 
 export type TreeContext = { initialState: Readonly<Record<string, unknown>>, history: ReadonlyArray<Commit>, globalContext: Readonly<Record<string, unknown>>, stageContexts: ExecutionNode, };
 
+export type TreeDefinition = { prompt: string, depth: number, branchingFactor: number, beamWidth: number, score: HostSlot, };
+
 export type TriggerDefinition = "always" | { "rule": HostSlot } | { "toolName": string } | { "toolPattern": HostSlot } | "llmActivated" | "unknown";
 
 /**
@@ -1206,6 +1272,8 @@ export type Usage = { input: number, output: number, cacheRead?: number, cacheWr
 export type ValidationArgsInvalid = { toolName: string, toolCallId: string, iteration: number, issues: Array<ArgumentIssue>, enforced: boolean, };
 
 export type Verdict = "allow" | "deny" | "halt" | "gate_open";
+
+export type VoteDefinition = { prompt: string, samples: number, extract?: HostSlot, };
 
 export type WithheldReason = "permission" | "skill_inactive" | "gated" | "cost_guard";
 

@@ -3,12 +3,14 @@
 import type { InjectionContext } from '../context/injection.js';
 import type { Hook, HostOp, HostSlot } from '../generated/types.js';
 import type { LLMProvider, LLMRequest, LLMToolSchema } from '../providers/types.js';
+import type { RunnerLike } from '../runner/catalog.js';
 import { listTools, type ToolDispatchContext, type ToolProvider } from '../tools/providers.js';
 import { validateArguments } from '../tools/standard-schema.js';
 import { describeTool, type Tool } from '../tools/tool.js';
 import { toolContext } from '../tools/tool-context.js';
 import { ChunkReader } from './chunks.js';
 import { withSignal } from './lazy-signal.js';
+import { runStage } from './stage-scope.js';
 import type { Task } from './task.js';
 import { contain, ignore, isThenable, messageOf } from './values.js';
 
@@ -69,6 +71,11 @@ export const operations: Readonly<Record<HostOp, Operation>> = {
   // `search` neither reads nor moves the `lastIndex` of a global expression.
   matches: (task, _, pattern: HostSlot | string, text: string) =>
     text.search(typeof pattern === 'string' ? schemaPattern(pattern) : task.slot<RegExp>(pattern)) >= 0,
+
+  runStage: (task, ticket, stage: HostSlot, state: [string, string][], message: string) => runStage(task, ticket, task.slot(stage), state, message),
+
+  runForeign: (task, ticket, runner: HostSlot, message: string) =>
+    task.slot<RunnerLike>(runner).run({ message }, withSignal({ identity: task.parts.identity, sessionId: task.parts.sessionId }, task, ticket)),
 
   parseDate: (_task, _, text: string) => Date.parse(text),
 

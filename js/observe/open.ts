@@ -46,6 +46,7 @@ function checked(value: unknown): Recording {
   if (!is.isObject(recording)) throw notARecording(`it is ${is.describe(recording)}, not an object`);
 
   const { snapshot, events, structure = recording.blueprint } = recording;
+  if (is.has(recording, 'toRecording')) throw notARecording('it is a recorder. Call its pack() or toRecording()');
   if (!Array.isArray(events)) throw notARecording('it has no `events` array');
   if (!events.every((event) => is.isObject(event) && typeof event.type === 'string' && is.isObject(event.meta))) {
     throw notARecording('its `events` do not each have a `type` and a `meta`');

@@ -5,11 +5,12 @@ import { EventDispatcher } from '../events/dispatcher.js';
 import type { Listener, ListenOptions, Subscription } from '../events/types.js';
 import type { EventMeta, RunnerDefinition, Snapshot, StructureNode } from '../generated/types.js';
 import type { RunnerCore } from '../wasm/exports.js';
-import { Slots } from '../host/slots.js';
 import { Task, type TaskParts } from '../host/task.js';
 import { Attachments, type CombinedRecorder } from '../observe/attachments.js';
+import { assertValidToolName, delegates, type Tool } from '../tools/tool.js';
 import { whenReady } from '../wasm/collect.js';
 import { instance, Rebuilt } from '../wasm/instance.js';
+import { Catalog, describers, type RunnerLike } from './catalog.js';
 import { RunHandle } from './handle.js';
 import { makeRunId, readLaunch, type RunInput, type RunOptions } from './input.js';
 
@@ -19,7 +20,7 @@ export interface GroupMetadata {
   readonly id: string;
   readonly name: string;
   /** The runners that it is made of. */
-  readonly members: readonly { readonly memberId: string; readonly runner: Runner }[];
+  readonly members: readonly { readonly memberId: string; readonly runner: RunnerLike }[];
 }
 
 /** The options that every runner takes. */
@@ -37,10 +38,11 @@ export interface Blueprint extends RunnerOptions {
   readonly kind: string;
   readonly id: string;
   readonly name: string;
-  describe(slots: Slots): RunnerDefinition;
+  readonly members?: GroupMetadata['members'];
+  readonly describe: (catalog: Catalog) => RunnerDefinition;
 }
 
-/** Anything that takes a message and gives an answer: an agent, or a single model call. */
+/** Anything that takes a message and gives an answer: an agent, a single model call, or a composition of runners. */
 export type Runner = RunnerBase;
 
 /** What every runner can do. One runner serves any number of runs at once. */
@@ -52,7 +54,7 @@ export abstract class RunnerBase {
   /** @internal */
   readonly attachments = new Attachments();
   readonly #blueprint: Blueprint;
-  readonly #slots = new Slots();
+  readonly #slots = new Catalog();
   readonly #dispatcher = new EventDispatcher();
   #spec: { readonly buildTimeStructure: StructureNode } | undefined;
   #uiGroup: { readonly group: unknown } | undefined;
@@ -63,7 +65,9 @@ export abstract class RunnerBase {
     this.id = blueprint.id;
     this.name = blueprint.name;
     this.#blueprint = blueprint;
-    const definition = JSON.stringify(blueprint.describe(this.#slots));
+    describers.set(this, blueprint.describe);
+    this.#slots.placeOf(this);
+    const definition = JSON.stringify(this.#slots.definitions);
     this.core = new Rebuilt((exports) => new exports.RunnerCore(definition));
     this.core.in(instance());
   }
@@ -125,6 +129,18 @@ export abstract class RunnerBase {
     if (timeoutMs < Infinity) task.abortAfter(timeoutMs);
     signals?.forEach((signal) => task.abortOn(signal));
     return task;
+  }
+
+  /** This runner as a tool that takes `{ message }`. In an agent it runs as a subflow of the same run. */
+  asTool(options: { readonly name: string; readonly description: string }): Tool<{ message: string }, string> {
+    is.checkOptions('asTool()', options, { name: is.anything, description: is.text }, 'name', 'description');
+    assertValidToolName(options.name);
+    const message = { type: 'string', description: 'The task, with all that is needed to do it.' };
+    const inputSchema = { type: 'object', properties: { message }, required: ['message'] };
+    const execute: Tool<{ message: string }, string>['execute'] = (args, context) =>
+      this.start(args.message, { signal: context?.signal, identity: context?.identity, sessionId: context?.sessionId }).result;
+    delegates.set(execute, this);
+    return { schema: { name: options.name, description: options.description, inputSchema }, execute };
   }
 
   /** Subscribes to the events of all runs, and returns a function that unsubscribes. */
@@ -211,7 +227,7 @@ export abstract class RunnerBase {
 
   /** What `translator` makes of this runner. */
   getUIGroupWith<Group>(translator: (group: GroupMetadata) => Group): Group {
-    return translator({ kind: this.#blueprint.kind, id: this.id, name: this.name, members: [] });
+    return translator({ kind: this.#blueprint.kind, id: this.id, name: this.name, members: this.#blueprint.members ?? [] });
   }
 
   /** @internal A run that was lost with its instance must not read as no run at all. */

@@ -5,6 +5,7 @@ import * as is from '../check.js';
 import type { Capability, ResultCeiling, ToolDefinition } from '../generated/types.js';
 import type { Slots } from '../host/slots.js';
 import type { LLMToolSchema } from '../providers/types.js';
+import { Catalog, type RunnerLike } from '../runner/catalog.js';
 import { isStandardSchema, jsonSchemaOf } from './standard-schema.js';
 import type { ToolExecutionContext } from './tool-context.js';
 
@@ -113,6 +114,9 @@ export function checkTool(tool: Tool): void {
       'It must be JSON Schema there; pass a Standard Schema to defineTool().',
     );
   }
+  if (Object.values(tool.schema.inputSchema ?? {}).some(isStandardSchema)) {
+    throw is.unsupported(where, 'inputSchema', 'It is a plain object of schemas; wrap it in one, as with z.object({ … }).');
+  }
   // Running without these would skip a safeguard that the author relies on.
   for (const safeguard of ['checkIn', 'needs']) {
     if ((tool as unknown as Record<string, unknown>)[safeguard] !== undefined) throw is.unsupported(where, safeguard);
@@ -127,15 +131,20 @@ export function checkTool(tool: Tool): void {
   }
 }
 
+/** The runner behind the `execute` of each tool that `asTool` made. A wrapper has another `execute`, and so is called. */
+export const delegates = new WeakMap<object, RunnerLike>();
+
 export function describeTool(tool: Tool, slots: Slots): ToolDefinition {
   checkTool(tool);
   const { name, description = '', inputSchema = {} } = tool.schema;
   const ceiling = tool.resultCeiling;
+  const delegate = delegates.get((tool as { execute: object }).execute);
   return {
     name,
     description,
     inputSchema: is.toJson(`The inputSchema of '${name}'`, inputSchema),
     slot: slots.add(tool),
+    runner: delegate && slots instanceof Catalog ? slots.placeOf(delegate) : undefined,
     hostValidates: tool.validator !== undefined,
     resultCeiling: ceiling && { maxChars: ceiling.maxChars, narrowBy: ceiling.narrowBy?.slice() },
     repeatsOnArguments: tool.repeatedWhen === 'arguments',

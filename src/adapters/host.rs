@@ -26,6 +26,8 @@ words! {
         Sleep = "sleep",
         Yield = "yield",
         Notify = "notify",
+        RunStage = "runStage",
+        RunForeign = "runForeign",
     }
 }
 

@@ -15,6 +15,8 @@ definitions! {
         input_schema: Text,
         /// The host's tool. Absent for one that the core runs itself.
         slot: Option<HostSlot>,
+        /// The place of the runner that the tool stands for, which then runs as a subflow.
+        runner: Option<usize>,
         /// The host validates the arguments, with the tool's Standard Schema.
         host_validates: bool,
         result_ceiling: Option<ResultCeiling>,

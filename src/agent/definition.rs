@@ -1,10 +1,9 @@
 //! Agents and model calls as the host describes them.
 
-use super::Runner;
 use crate::adapters::MemoryIdentity;
 use crate::adapters::providers::ProviderDefinition;
 use crate::context::ContextDefinition;
-use crate::engine::{HostSlot, Result, Text};
+use crate::engine::{HostSlot, Text};
 use crate::events::payloads::ReactMode;
 
 words! {
@@ -59,22 +58,6 @@ definitions! {
         id: Text,
         model: ModelDefinition,
         context: ContextDefinition,
-    }
-}
-
-choices! {
-    RunnerDefinition {
-        Agent(AgentDefinition),
-        LlmCall(LlmCallDefinition),
-    }
-}
-
-impl RunnerDefinition {
-    pub fn build(self) -> Result<Runner> {
-        match self {
-            Self::Agent(agent) => agent.build(),
-            Self::LlmCall(call) => call.build(),
-        }
     }
 }
 

@@ -6,15 +6,19 @@ use super::keys::{FINAL_CONTENT, LATEST_CONTENT};
 use super::turn::open_conversation;
 use super::{LlmCallDefinition, ModelCaller, Runner};
 use crate::adapters::RunScope;
-use crate::context::Plan;
-use crate::engine::{Action, Chart, Flow, Isolation, Key, Kind, Node, Result, Value};
+use crate::context::{ContextDefinition, Plan};
+use crate::engine::{Action, Chart, Flow, Isolation, Key, Kind, Node, Result, Text, Value};
 
 const ANSWER: Key<Value> = Key::new("answer");
 
 impl LlmCallDefinition {
     pub fn build(self) -> Result<Runner> {
-        let plan = Plan::new(self.context, false)?;
-        let model = Rc::new(ModelCaller::new(self.model));
+        llm_call(self.id, Rc::new(ModelCaller::new(self.model)), self.context)
+    }
+}
+
+pub fn llm_call(id: Text, model: Rc<ModelCaller>, context: ContextDefinition) -> Result<Runner> {
+    let plan = Plan::new(context, false)?;
         let mut nodes = vec![Node::stage("seed", "Initialize", "Takes the message", Action::immediate(&model, seed))];
         nodes.extend(plan.slot_nodes_without_tools());
         nodes.push(Node::stage("call-llm", "CallLLM", "Calls the model", Action::awaited(&model, call)));
@@ -33,8 +37,7 @@ impl LlmCallDefinition {
                 .then_back_to("client".into()),
         ];
         let (chart, secrets) = (Rc::new(Chart { nodes }), model.provider.secrets());
-        Ok(Runner { kind: "LLMCall", id: self.id, chart, configuration: Value::Absent, secrets })
-    }
+        Ok(Runner { kind: "LLMCall", id, chart, configuration: Value::Absent, secrets })
 }
 
 fn ask_or_answer(_: &ModelCaller, scope: &RunScope) -> Result<Flow> {

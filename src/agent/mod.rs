@@ -1,5 +1,6 @@
 //! The two runners that call a model: Agent and LLMCall. Each only builds a chart.
 
+mod built;
 mod definition;
 mod keys;
 mod llm_call;
@@ -11,8 +12,10 @@ mod tools;
 mod turn;
 
 pub use definition::{
-    AgentDefinition, ArgumentValidation, LlmCallDefinition, ModelDefinition, RunContext, RunnerDefinition,
+    AgentDefinition, ArgumentValidation, LlmCallDefinition, ModelDefinition, RunContext, 
     ThinkingDefinition,
 };
+pub use built::Built;
+pub use llm_call::llm_call;
 pub use model_call::ModelCaller;
 pub use runner::{Run, Runner};

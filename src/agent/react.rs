@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::tools::ToolRules;
-use super::{AgentDefinition, ArgumentValidation, ModelCaller, Runner, tools, turn};
+use super::{AgentDefinition, ArgumentValidation, Built, ModelCaller, Runner, tools, turn};
 use crate::adapters::Env;
-use crate::context::Plan;
-use crate::engine::{Action, Chart, HostSlot, Kind, Node, Result, Text, Value};
+use crate::context::{ContextDefinition, Plan};
+use crate::engine::{Action, Chart, Flow, HostSlot, Isolation, Kind, Node, Result, Text, Value};
 use crate::events::payloads::{AgentRunConfigured, ModelChoice, ReactMode, Route};
 
 const DEFAULT_MAX_ITERATIONS: u32 = 10;
@@ -21,10 +21,13 @@ pub(super) struct Agent {
     pub wraps_up: bool,
     pub tool_rules: ToolRules,
     pub configure: Option<HostSlot>,
+    /// The runners that are tools of this agent, each under the id `tool-<name>`.
+    pub delegates: Rc<[Node<Env>]>,
 }
 
 impl AgentDefinition {
-    pub fn build(self) -> Result<Runner> {
+    pub fn build(self, built: &Built) -> Result<Runner> {
+        let delegates = delegates(&self.context, built)?;
         let plan = Plan::new(self.context, self.react_mode == ReactMode::Classic)?;
         let whole_or_one = |count: f64| if count.fract() == 0.0 && count >= 1.0 { count as u32 } else { 1 };
         let agent = Rc::new(Agent {
@@ -39,6 +42,7 @@ impl AgentDefinition {
             },
             configure: self.configure,
             plan,
+            delegates,
         });
         let configuration = AgentRunConfigured {
             agent_id: self.id.to_name(),
@@ -61,10 +65,11 @@ fn chart(agent: &Rc<Agent>, mode: ReactMode) -> Chart<Env> {
     let again: Text = iteration.first().map(|first| first.info.id.clone()).unwrap_or_default();
 
     let run_tools = Action::awaited(agent, tools::run_batch);
+    let run_tools = if agent.delegates.is_empty() { Kind::Stage(run_tools) } else { Kind::Caller(run_tools, agent.delegates.clone()) };
     let wrap_up = Action::immediate(agent, turn::wrap_up);
     let finish = Node::stage("prepare-final", "Answer", "Ends the turn", Action::immediate(agent, turn::finish));
     let branches = vec![
-        Node::stage("tool-calls", "ToolCalls", "Runs the tools that the model asked for", run_tools)
+        Node::fixed("tool-calls", "ToolCalls", "Runs the tools that the model asked for", run_tools)
             .then_back_to(again.clone()),
         Node::stage("wrap-up", "WrapUp", "Asks for a closing answer", wrap_up).then_back_to(again),
         Node::inline("final", "Final", vec![finish]),
@@ -80,4 +85,21 @@ fn chart(agent: &Rc<Agent>, mode: ReactMode) -> Chart<Env> {
     nodes.extend(iteration);
     nodes.push(Node::fixed("sf-route", "Route", "Chooses between tools and the answer", route));
     Chart { nodes }
+}
+
+fn delegates(context: &ContextDefinition, built: &Built) -> Result<Rc<[Node<Env>]>> {
+    let mut delegates: Vec<Node<Env>> = Vec::new();
+    for tool in context.tools.iter().chain(context.injections.iter().flat_map(|injection| &injection.tools)) {
+        let Some(runner) = tool.runner else { continue };
+        let (id, chart) = (Text::from(["tool-", &tool.name].concat()), built.get(runner)?.chart.clone());
+        match delegates.iter().find(|known| known.info.id == id).map(|known| &known.kind) {
+            Some(Kind::Subflow(known, _)) if Rc::ptr_eq(known, &chart) => continue,
+            Some(_) => return Err(error!("ERR_INVALID_ARGUMENT", "Two runners are tools under the name '{}'. Rename one of them.", tool.name)),
+            None => {}
+        }
+        // The stage that calls it supplies the input and takes the output.
+        let isolation = Isolation { input: Action::Immediate(Box::new(|_| Ok(Flow::Next))), output: Rc::new(|_, _| Ok(Flow::Next)) };
+        delegates.push(Node::new(id, tool.name.clone(), None, Kind::Subflow(chart, Some(isolation))));
+    }
+    Ok(delegates.into())
 }

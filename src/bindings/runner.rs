@@ -12,7 +12,8 @@ use super::listeners::Listeners;
 use super::recorder::RecorderCore;
 use super::task::Task;
 use super::{definition, parse};
-use crate::agent::{RunContext, Runner, RunnerDefinition};
+use crate::agent::{RunContext, Runner};
+use crate::compose;
 use crate::engine::{Observer, Text, Value};
 use crate::events::{Dispatcher, Sink};
 use crate::explain::Rerun;
@@ -39,8 +40,8 @@ pub struct Attachments {
 impl RunnerCore {
     #[wasm_bindgen(constructor)]
     pub fn new(described: &str) -> Result<RunnerCore, JsValue> {
-        let runner = definition::<RunnerDefinition>(described)?.build()?;
-        Ok(Self { runner: Rc::new(runner), last_run: Follower::default() })
+        let runner = compose::build(definition(described)?)?;
+        Ok(Self { runner, last_run: Follower::default() })
     }
 
     pub fn structure(&self) -> JsValue {

@@ -48,6 +48,8 @@ pub enum Kind<E> {
         branches: Vec<Node<E>>,
         limit: usize,
     },
+    /// A stage whose action may run any of these subflows, as often as it likes, with [`Scope::call`].
+    Caller(Action<E>, Rc<[Node<E>]>),
     /// Runs another chart. Without isolation it works on its parent's state.
     Subflow(Rc<Chart<E>>, Option<Isolation<E>>),
 }
@@ -116,6 +118,14 @@ impl<E> Node<E> {
     /// Groups `nodes` as a subflow that works on its parent's state.
     pub fn inline(id: &'static str, name: &'static str, nodes: Vec<Self>) -> Self {
         Self::fixed(id, name, "", Kind::Subflow(Rc::new(Chart { nodes }), None))
+    }
+
+    pub fn branches(&self) -> &[Self] {
+        match &self.kind {
+            Kind::Decider(_, branches) | Kind::Fork { branches, .. } => branches,
+            Kind::Caller(_, callees) => callees,
+            Kind::Stage(_) | Kind::Subflow(..) => &[],
+        }
     }
 
     pub fn then_back_to(mut self, target: Text) -> Self {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::pin::pin;
 use std::rc::Rc;
 
-use super::state::{Frame, id_of};
+use super::state::{Frame, OnFailure, id_of};
 use super::{
     Cancel, Commit, Effect, EffectKey, Entry, Error, Execution, FromValue, Key, Notice, Pending, Result, Stage, Text,
     Value, Write,
@@ -13,7 +13,7 @@ use super::{
 /// Where in a run a node executes.
 pub(super) struct Place<E> {
     pub execution: Rc<Execution<E>>,
-    pub frame: Rc<Frame>,
+    pub frame: Rc<Frame<E>>,
     pub cancel: Rc<Cancel>,
     pub mount: Option<Rc<Stage>>,
 }
@@ -87,6 +87,16 @@ impl<E> Scope<E> {
     /// For a key that is not known at compile time.
     pub fn read_value(&self, key: Text) -> Value {
         self.read_by_id(id_of(&key), key)
+    }
+
+    /// Reads without its being tracked, for a stage that will say afterwards what it used.
+    pub fn peek(&self, key: &str) -> Value {
+        self.place().frame.get(id_of(key))
+    }
+
+    /// Has `report` called if this chart fails, so that what a stage began is still seen to end.
+    pub fn on_failure(&self, report: OnFailure<E>) {
+        self.place().frame.on_failure.borrow_mut().push(report);
     }
 
     pub fn write_value(&self, key: Text, value: Value) {

@@ -31,7 +31,9 @@ pub(super) fn id_of(name: &str) -> u64 {
 }
 
 /// A chart's state, shared with the subflows that run inline.
-pub(super) struct Frame {
+pub(super) struct Frame<E> {
+    /// Called, last first, if the chart fails.
+    pub on_failure: RefCell<Vec<OnFailure<E>>>,
     pub input: Value,
     /// The isolated subflows that lead here. It is the first part of every journal key.
     pub path: Text,
@@ -43,11 +45,13 @@ pub(super) struct Frame {
     locals: RefCell<Vec<(TypeId, Rc<dyn Any>)>>,
 }
 
-impl Frame {
+pub type OnFailure<E> = Box<dyn FnOnce(&E)>;
+
+impl<E> Frame<E> {
     pub fn new(input: Value, path: Text, order: Vec<u32>) -> Self {
         let (steps, visits, locals) = Default::default();
         let values = RefCell::new(FxHashMap::with_capacity_and_hasher(USUAL_KEYS, FxBuildHasher));
-        Self { input, path, order, steps, values, visits, locals }
+        Self { on_failure: RefCell::default(), input, path, order, steps, values, visits, locals }
     }
 
     /// The frame of an isolated subflow. Its second visit has the path `id@2`, and so on.

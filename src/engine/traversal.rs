@@ -38,7 +38,7 @@ impl<E: 'static> Execution<E> {
         self.tell(|| Notice::RunStart { input: input.clone() });
         let frame = Rc::new(Frame::new(input, Text::default(), Vec::new()));
         let place = Place { execution: self.clone(), frame, cancel: self.cancel.clone(), mount: None };
-        let outcome = walk(chart, &place).await.and_then(output_of);
+        let outcome = walk_whole(chart, &place).await;
         self.tell(|| Notice::RunEnd { outcome: outcome.clone() });
         outcome
     }
@@ -66,12 +66,18 @@ impl<E> Execution<E> {
     }
 }
 
-fn output_of(then: Then) -> Result<Value> {
-    match then {
+/// Walks a chart that has a frame of its own, and gives its output.
+async fn walk_whole<E: 'static>(chart: &Chart<E>, place: &Place<E>) -> Result<Value> {
+    let outcome = walk(chart, place).await.and_then(|then| match then {
         Then::Next => Ok(Value::Absent),
         Then::Finish(output) => Ok(output),
         Then::Back { target, .. } => Err(error!("ERR_INVALID_CHART", "No earlier stage has the id '{target}'.")),
+    });
+    let reports = place.frame.on_failure.take();
+    if outcome.is_err() {
+        reports.into_iter().rev().for_each(|report| report(&place.execution.env));
     }
+    outcome
 }
 
 async fn walk<E: 'static>(chart: &Chart<E>, place: &Place<E>) -> Result<Then> {
@@ -101,7 +107,7 @@ async fn visit<E: 'static>(node: &Node<E>, place: &Place<E>) -> Result<Then> {
     let scope = begin(node, place);
     let stage = scope.stage();
     let action = match &node.kind {
-        Kind::Stage(action) | Kind::Decider(action, _) | Kind::Fork { action: Some(action), .. } => Some(action),
+        Kind::Stage(action) | Kind::Decider(action, _) | Kind::Caller(action, _) | Kind::Fork { action: Some(action), .. } => Some(action),
         Kind::Fork { action: None, .. } => None,
         Kind::Subflow(chart, isolation) => {
             let then = match isolation {
@@ -195,12 +201,32 @@ async fn run_isolated<E: 'static>(
     mount: &Scope<E>,
 ) -> Result<Then> {
     let Flow::Finish(input) = perform(&isolation.input, mount).await? else { return Ok(Then::Next) };
+    let outcome = run_mounted(chart, mount, &node.info.id, input).await;
+    Ok(after(node, mount.stage(), (isolation.output)(mount, outcome)?))
+}
+
+/// `label` is the subflow's part of the journal's path.
+async fn run_mounted<E: 'static>(chart: &Chart<E>, mount: &Scope<E>, label: &Text, input: Value) -> Result<Value> {
     let (outer, stage) = (mount.place(), mount.stage());
     outer.execution.tell(|| Notice::SubflowEntry { mount: stage.clone(), input: input.clone() });
-    let frame = Rc::new(outer.frame.enter(&stage.node.id, input));
-    let outcome = walk(chart, &Place { frame, mount: Some(stage.clone()), ..outer.clone() }).await.and_then(output_of);
+    let frame = Rc::new(outer.frame.enter(label, input));
+    let outcome = walk_whole(chart, &Place { frame, mount: Some(stage.clone()), ..outer.clone() }).await;
     outer.execution.tell(|| Notice::SubflowExit { mount: stage.clone(), output: outcome.clone().unwrap_or_default() });
-    Ok(after(node, stage, (isolation.output)(mount, outcome)?))
+    outcome
+}
+
+impl<E: 'static> Scope<E> {
+    /// Runs one of the subflows of a [`Kind::Caller`] on a state of its own. `label` tells the call from
+    /// the stage's others in the journal, whatever the timing.
+    pub fn call<'a>(&'a self, callee: &'a Node<E>, label: Text, input: Value) -> Pending<'a, Value> {
+        Box::pin(async move {
+            let Kind::Subflow(chart, _) = &callee.kind else { return Err(error!("ERR_INVALID_CHART", "Only a subflow can be called.")) };
+            let mount = begin(callee, self.place());
+            let outcome = run_mounted(chart, &mount, &label, input).await;
+            mount.commit(outcome.as_ref().err());
+            outcome
+        })
+    }
 }
 
 async fn fan_out<E: 'static>(branches: &[Node<E>], limit: usize, place: &Place<E>, fork: &Rc<Stage>) -> Result<()> {

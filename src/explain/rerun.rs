@@ -17,7 +17,7 @@ use crate::engine::{EffectKey, Error, Pending, Result, Source, Text, Value};
 use crate::record::Mask;
 
 /// The effects that reach the outside. All others are the user's own logic, which is run again.
-const SERVED_KINDS: [&str; 4] = ["model", "tool", "clock", "runner"];
+const SERVED_KINDS: [&str; 5] = ["model", "tool", "clock", "runner", "stage"];
 
 definitions! {
     ForkDefinition { call: Option<usize>, without: Vec<Text>, replace: Vec<(Text, Text)>, has_live_tools: bool }
@@ -277,7 +277,7 @@ impl Source for Rerun {
         };
         match (matched, fork.filter(is_after)) {
             (Some(Ok(Ok(outcome))), _) => Some(Box::pin(ready(Ok(outcome)))),
-            (_, Some(fork)) if key.kind == "tool" || key.kind == "runner" => {
+            (_, Some(fork)) if matches!(&*key.kind, "tool" | "runner" | "stage") => {
                 self.clone().serve_forked_tool(fork, key, request)
             }
             (_, Some(fork)) => {
@@ -302,7 +302,10 @@ impl Fork {
         let removals = definition.without.into_iter().map(|id| (id, None));
         for (id, text) in removals.chain(definition.replace.into_iter().map(|(id, text)| (id, Some(text)))) {
             let number = call.number;
-            let piece = pieces.iter().find(|piece| piece.id() == id).ok_or_else(|| {
+            // An injection's own id will do, where only one piece has it.
+            let mut from_source = pieces.iter().filter(|piece| piece.source_id.as_ref() == Some(&id));
+            let by_source = from_source.next().filter(|_| from_source.next().is_none());
+            let piece = pieces.iter().find(|piece| piece.id() == id).or(by_source).ok_or_else(|| {
                 error!(
                     "ERR_INVALID_ARGUMENT",
                     "Call {number} has no piece '{id}'. contextAt(recording, {number}) lists its pieces and their ids."
@@ -314,7 +317,7 @@ impl Fork {
                     "'{id}' is the user's question. It can be replaced, but not taken out."
                 ));
             }
-            if edits.insert(id.clone(), text).is_some() {
+            if edits.insert(piece.id(), text).is_some() {
                 return Err(error!(
                     "ERR_INVALID_ARGUMENT",
                     "The piece '{id}' is named twice in `without` and `replace`."
@@ -356,6 +359,7 @@ fn name_of(key: &EffectKey, request: &Value) -> String {
     let place = key.path.clone().non_empty().map_or(String::new(), |path| format!(" in '{path}'"));
     match &*key.kind {
         "tool" => format!("call of the tool '{}'{place}", request.get("name").text()),
+        kind @ ("runner" | "stage") => format!("{kind} '{}'{place}", request.get("name").text()),
         kind => format!("{kind} call{place}"),
     }
 }

@@ -15,6 +15,7 @@ records! {
         /// On a runner's first node it starts with the kind of runner and a colon.
         description: Option<Name>,
         has_decider: Option<bool>,
+        has_selector: Option<bool>,
         branch_ids: Option<Vec<Name>>,
         children: Option<Value> => optional "ReadonlyArray<StructureNode>",
         is_subflow_root: Option<bool>,
@@ -38,10 +39,13 @@ fn describe<E>(node: &Node<E>, chart: &Chart<E>, next: Option<Value>) -> Value {
     let mut shown = StructureNode { id, name, kind: "stage", description, next, ..StructureNode::default() };
     match &node.kind {
         Kind::Stage(_) => {}
-        Kind::Decider(_, branches) | Kind::Fork { branches, .. } => {
-            let is_decider = matches!(node.kind, Kind::Decider(..));
-            shown.kind = if is_decider { "decider" } else { "fork" };
-            shown.has_decider = is_decider.then_some(true);
+        Kind::Decider(..) | Kind::Fork { .. } | Kind::Caller(..) => {
+            let branches = node.branches();
+            (shown.kind, shown.has_decider, shown.has_selector) = match node.kind {
+                Kind::Decider(..) => ("decider", Some(true), None),
+                Kind::Caller(..) => ("selector", None, Some(true)),
+                _ => ("fork", None, None),
+            };
             shown.branch_ids = Some(branches.iter().map(|branch| branch.info.id.to_name()).collect());
             shown.children = Some(Value::array(branches.iter().map(|branch| describe(branch, chart, None))));
         }

@@ -49,7 +49,8 @@ test("this iteration's list decides what is offered, validated and run", async (
 test('a listed tool whose schema is edited in place is offered and validated alike', async () => {
   const t = tool('t', undefined, { inputSchema: { required: ['old'] } });
   const list = ({ iteration }) => (iteration === 2 && (t.schema.inputSchema.required = ['new']), [t]);
-  const follow = ({ tools }) => [call('t', { [tools[0].inputSchema.required[0]]: 1 })];
+  let calls = 0;
+  const follow = ({ tools }) => [call('t', { [tools[0].inputSchema.required[0]]: ++calls })];
   expect((await ran([follow, follow], (builder) => builder.toolProvider({ list }))).told()).toEqual(['t ran', 't ran']);
 });
 

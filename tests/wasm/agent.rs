@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use agentfootprint_wasm::adapters::{Env, HostOp};
-use agentfootprint_wasm::agent::{RunContext, RunnerDefinition};
+use agentfootprint_wasm::agent::RunContext;
+use agentfootprint_wasm::compose;
 use agentfootprint_wasm::bindings::live_bytes;
 use agentfootprint_wasm::engine::{Cancel, Error, FromValue, Result, Value};
 use agentfootprint_wasm::events::Emitter;
@@ -60,7 +61,7 @@ fn defined<T: FromValue>(json: &str) -> T {
 }
 
 async fn run(script: &[(HostOp, &'static str)], cancel: Rc<Cancel>) -> Finished {
-    let runner = defined::<RunnerDefinition>(AGENT).build().unwrap();
+    let runner = compose::build(vec![defined(AGENT)]).unwrap();
     let log =
         RunLog::new(runner.new_run("run-1".into(), Date::now(), "Weather?".into(), RunContext::default()), Date::now);
     let recorder = Recorder::new(defined(r#"{"kind": "recording", "id": "boundary"}"#));

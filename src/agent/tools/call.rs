@@ -5,10 +5,10 @@ use std::rc::Rc;
 use super::Batch;
 use super::output::Output;
 use crate::adapters::model::ToolCall;
-use crate::adapters::{Answer, HostOp, OnNote, Report, Tool};
+use crate::adapters::{Answer, Env, HostOp, OnNote, Report, Tool};
 use crate::context::keys::{ACTIVATED_IDS, LAST_READ_SKILL};
 use crate::context::skills;
-use crate::engine::{Derived, Effect, HostSlot, Result, Text, Value};
+use crate::engine::{Derived, Effect, HostSlot, Node, Result, Text, Value};
 use crate::events::REDACTED;
 use crate::events::payloads::{StreamToolEnd, StreamToolProgress, StreamToolStart, ToolsResultRefused};
 
@@ -59,7 +59,10 @@ impl Batch<'_> {
             Err(complaint) => return Ok(Output::error(complaint)),
         };
         let Some(slot) = tool.definition.slot else { return Ok(self.read_skill(&call.args.get("id").text())) };
-        let output = self.scope.effect(effect, self.execute(slot, args, call)).await?;
+        let output = match self.delegate_of(tool) {
+            Some(runner) => Box::pin(self.delegate(runner, call, position)).await?,
+            None => self.scope.effect(effect, self.execute(slot, args, call)).await?,
+        };
 
         let ceiling = tool.definition.result_ceiling.as_ref().filter(|_| !output.is_error);
         let Some((ceiling, size)) = ceiling.and_then(|ceiling| Some((ceiling, output.size_over(ceiling.max_chars)?)))
@@ -75,6 +78,25 @@ impl Batch<'_> {
             narrow_by: ceiling.narrow_by.as_ref().map(|keys| keys.iter().map(Text::to_name).collect()),
         });
         Ok(Output::refused(size, ceiling))
+    }
+
+    fn delegate_of(&self, tool: &Tool) -> Option<&Node<Env>> {
+        tool.definition.runner?;
+        self.agent.delegates.iter().find(|runner| runner.info.name == *tool.name())
+    }
+
+    /// The runner's own effects are journalled, under the path of this call.
+    async fn delegate(&self, runner: &Node<Env>, call: &ToolCall, position: u32) -> Result<Output> {
+        let message = call.args.get("message").text();
+        if message.trim().is_empty() {
+            return Ok(Output::error(format!("The tool '{}' needs a `message` that is not blank.", call.name).into()));
+        }
+        let label = format!("{}[{}.{position}]", runner.info.id, self.iteration).into();
+        match self.scope.call(runner, label, object! { "message": message }).await {
+            Ok(answer) => Ok(Output::text(answer.text())),
+            Err(error) if error.is_stop() => Err(error),
+            Err(error) => Ok(Output::error(error.message().clone())),
+        }
     }
 
     async fn execute(&self, tool: HostSlot, args: Value, call: &Rc<ToolCall>) -> Result<Output> {

@@ -22,7 +22,7 @@ use super::recorded::{Recorded, RecordedCall, is_question};
 use super::view::show;
 use crate::adapters::Env;
 use crate::context::Piece;
-use crate::engine::{Result, Text};
+use crate::engine::{Derived, Result, Text};
 
 const MAX_LINKS: usize = 16;
 
@@ -44,8 +44,7 @@ pub async fn backtrack(recorded: &Recorded, definition: BacktrackDefinition, env
     let mut result = BacktrackResult {
         verdict: BacktrackVerdict::NotReproducible,
         summary: format!(
-            "The recorded reply of call {} does not match `wrong`, so there is nothing to trace.",
-            call.number
+            "No model was asked, because the recorded reply of call {} does not match `wrong`. It is: {}", call.number, Derived::Summary(reply.content.clone()).resolve().to_json()
         )
         .into(),
         call: call.number,

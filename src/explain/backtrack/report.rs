@@ -25,7 +25,8 @@ definitions! {
 }
 
 words! {
-    /// What the search concluded.
+    /// `confirmed`: the causes or the missing pieces decide the answer. `not-reproducible`: the model does not give it
+    /// again. `not-context`: the model gives it from the question alone. `inconclusive`: the search could not tell.
     BacktrackVerdict {
         /// The causes, or the missing pieces, were shown to decide the answer.
         Confirmed = "confirmed",

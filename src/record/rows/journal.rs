@@ -22,7 +22,7 @@ records! {
         session_id: Option<Name>,
         /// Absent if the run failed or was still going.
         output: Option<Value>,
-        failure: Option<Value> => optional "{ code: string, message: string }",
+        failure: Option<Value> => optional "{ code: string, message: string, fields?: unknown }",
         pieces: Vec<Value> => "ReadonlyArray<RecordedPiece>",
         /// In chart order, whatever the timing was.
         entries: Vec<Value> => "ReadonlyArray<JournalEntry>",
@@ -39,7 +39,7 @@ records! {
         request: Option<Value>,
         /// Neither this nor `failure` is there while the effect is in flight.
         outcome: Option<Value>,
-        failure: Option<Value> => optional "{ code: string, message: string }",
+        failure: Option<Value> => optional "{ code: string, message: string, fields?: unknown }",
     }
 
     /// A list of pieces, as a change to that of the previous model call on the same path.
@@ -97,7 +97,7 @@ pub fn journal_row(view: &RunView, runner: &Runner) -> Value {
 }
 
 fn failure(error: &Error) -> Value {
-    object! { "code": error.code().to_name(), "message": error.message() }
+    object! { "code": error.code().to_name(), "message": error.message(), "fields": error.fields().if_some().filter(|_| !error.is_stop()) }
 }
 
 #[derive(Default)]

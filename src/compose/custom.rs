@@ -1,0 +1,176 @@
+//! Runners whose stages are the user's own functions.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::lifecycle::runner;
+use super::parts::{Child, compute, expect_text, message_of};
+use super::repeat::MAX_PASSES;
+use crate::adapters::{Answer, Env, HostOp, OnNote, RunScope};
+use crate::agent::{Built, Runner};
+use crate::engine::{Action, Chart, Derived, Effect, Flow, HostSlot, Kind, Node, Result, Text, Value};
+use crate::events::{EventName, Origin, REDACTED};
+
+definitions! {
+    ChartDefinition { id: Text, name: Text, stages: Vec<StageDefinition>, answer: HostSlot }
+    StageDefinition { id: Text, work: StageWork }
+    DeciderDefinition { choose: HostSlot, branches: Vec<StageDefinition> }
+    SplitDefinition { branches: Vec<StageDefinition>, concurrency: Option<usize> }
+    MountDefinition { runner: usize, message: Option<HostSlot>, into: Text }
+    BackEdgeDefinition { target: Text, condition: HostSlot, max_passes: Option<u32> }
+
+    /// An object of the user's that has a `run` method.
+    ForeignDefinition { id: Text, slot: HostSlot }
+}
+
+choices! {
+    StageWork {
+        Logic(HostSlot),
+        /// Reaches the outside, so a replay takes what it did from the journal.
+        Effect(HostSlot),
+        Decider(DeciderDefinition),
+        Fork(SplitDefinition),
+        Mount(MountDefinition),
+        BackEdge(BackEdgeDefinition),
+    }
+}
+
+/// The keys that the user's stages have written, and how often each stage has run.
+#[derive(Default)]
+struct Ledger {
+    keys: RefCell<Vec<Text>>,
+    visits: RefCell<rustc_hash::FxHashMap<Text, usize>>,
+}
+
+impl ChartDefinition {
+    pub fn build(self, built: &Built) -> Result<Runner> {
+        let seed = Kind::Stage(Action::Immediate(Box::new(|_| Ok(Flow::Next))));
+        let mut nodes = vec![Node::new("seed".into(), "Initialize".into(), Some(format!("Chart: {}", self.name).into()), seed)];
+        for stage in self.stages {
+            nodes.push(stage.build(built)?);
+        }
+        let finish = action(self.answer, "logic", |_, answer| Ok(Flow::Finish(expect_text("The chart's answer", &answer)?.into())));
+        nodes.push(Node::stage("finalize", "Finalize", "Gives the answer", finish));
+        runner("Chart", self.id, nodes)
+    }
+}
+
+impl StageDefinition {
+    fn build(self, built: &Built) -> Result<Node<Env>> {
+        let branches_of = |branches: Vec<Self>| branches.into_iter().map(|branch| branch.build(built)).collect::<Result<Vec<_>>>();
+        let mut back_edge = None;
+        let kind = match self.work {
+            StageWork::Logic(function) => Kind::Stage(action(function, "logic", |_, _| Ok(Flow::Next))),
+            StageWork::Effect(function) => Kind::Stage(action(function, "stage", |_, _| Ok(Flow::Next))),
+            StageWork::Fork(SplitDefinition { branches, concurrency }) => {
+                Kind::Fork { action: None, branches: branches_of(branches)?, limit: concurrency.unwrap_or(usize::MAX) }
+            }
+            StageWork::Decider(DeciderDefinition { choose, branches }) => {
+                let ids: Vec<Text> = branches.iter().map(|branch| branch.id.clone()).collect();
+                let pick = move |scope: &RunScope, chosen: Value| {
+                    ids.iter().position(|id| Some(id) == chosen.as_text()).map(Flow::Branch).ok_or_else(|| {
+                        error!("ERR_CALLBACK", "The decider '{}' chose {}, which is none of: {}.", scope.stage().node.id, chosen.to_json(), ids.join(", "))
+                    })
+                };
+                Kind::Decider(action(choose, "logic", pick), branches_of(branches)?)
+            }
+            StageWork::BackEdge(BackEdgeDefinition { target, condition, max_passes }) => {
+                back_edge = Some(target);
+                Kind::Stage(action(condition, "logic", move |scope, goes_back| go_back(scope, &goes_back, max_passes.unwrap_or(MAX_PASSES))))
+            }
+            StageWork::Mount(MountDefinition { runner, message, into }) => {
+                let message = compute(move |scope: RunScope| async move {
+                    let Some(message) = message else { return Ok(message_of(&scope)) };
+                    expect_text("A mounted runner's `message`", &run_function(&scope, message, "logic").await?)
+                });
+                let child = Child { name: self.id.clone(), id: self.id, runner: built.get(runner)?, message };
+                return Ok(child.mount(move |scope, answer| answer.map(|answer| write(scope, into.clone(), answer.into()))));
+            }
+        };
+        Ok(Node { back_edge, ..Node::new(self.id.clone(), self.id, None, kind) })
+    }
+}
+
+fn action(function: HostSlot, kind: &'static str, then: impl Fn(&RunScope, Value) -> Result<Flow> + 'static) -> Action<Env> {
+    let then: Rc<dyn Fn(&RunScope, Value) -> Result<Flow>> = Rc::new(then);
+    Action::Awaited(Box::new(move |scope| {
+        let then = then.clone();
+        Box::pin(async move { then(&scope, run_function(&scope, function, kind).await?) })
+    }))
+}
+
+fn go_back(scope: &RunScope, goes_back: &Value, max_passes: u32) -> Result<Flow> {
+    let id = &scope.stage().node.id;
+    match scope.local::<Ledger>().visits.borrow().get(id) {
+        _ if !goes_back.is_true() => Ok(Flow::Break),
+        Some(passes) if *passes >= max_passes as usize => Err(error!("ERR_LIMIT", "The loop '{id}' would go on after {max_passes} passes, which is its `maxPasses`.")),
+        _ => Ok(Flow::Next),
+    }
+}
+
+fn write(scope: &RunScope, key: Text, value: Value) {
+    let ledger = scope.local::<Ledger>();
+    if !ledger.keys.borrow().contains(&key) {
+        ledger.keys.borrow_mut().push(key.clone());
+    }
+    scope.write_value(key, value);
+}
+
+/// The function gets the state as JSON texts, and says afterwards what it read and wrote.
+async fn run_function(scope: &RunScope, function: HostSlot, kind: &'static str) -> Result<Value> {
+    let (ledger, id) = (scope.local::<Ledger>(), &scope.stage().node.id);
+    let visit = *ledger.visits.borrow_mut().entry(id.clone()).and_modify(|visits| *visits += 1).or_insert(1);
+    let state: Vec<(Text, Value)> = ledger.keys.borrow().iter().map(|key| (key.clone(), scope.peek(key))).collect();
+    let texts = Value::array(state.iter().filter(|(_, value)| !value.is_absent()).map(|(key, value)| vec![key.clone(), json_of(value)]));
+    let reporter = scope.clone();
+    let on_emit: OnNote = Rc::new(move |note: Answer| {
+        let event = note.value().unwrap_or_default();
+        let (origin, payload) = (Origin::Stage(reporter.stage().clone()), Derived::Json(event.get("payload").text()));
+        reporter.env().events.send(origin, EventName::parse(&event.get("name").text()), payload.into());
+    });
+    let perform = async {
+        let started = scope.env().host.start(HostOp::RunStage, &[function.into(), texts, message_of(scope).into()], Some(on_emit));
+        started.await.map_err(|thrown| thrown.blame(&format!("The stage '{id}'")))?.value()
+    };
+    // Branches of a fork run in any order, so the key is made of the stage's own id and visit.
+    let effect = Effect { kind, iteration: visit as u32, position: Value::from(id).fingerprint() as u32, request: object! { "name": id.to_name() } };
+    let is_served = kind == "stage" && scope.was_performed(&effect);
+    let done = scope.effect(effect, perform).await?;
+    for read in done.get("reads").items() {
+        let (key, then) = (read.get("key").text(), read.get("json").text());
+        let now = scope.read_value(key.clone());
+        if is_served && !then.contains(REDACTED) && then != json_of(&now) {
+            return Err(error!("ERR_DIVERGED", "The effect '{id}' was recorded with another value of '{key}'."));
+        }
+    }
+    for written in done.get("writes").items() {
+        write(scope, written.get("key").text(), written.get("json").text().non_empty().map(Derived::Json).into());
+    }
+    Ok(done.get("result").clone())
+}
+
+fn json_of(value: &Value) -> Text {
+    match value {
+        Value::Absent => Text::default(),
+        Value::Derived(derived) => if let Derived::Json(json) = &**derived { json.clone() } else { value.to_json().into() },
+        other => other.to_json().into(),
+    }
+}
+
+impl ForeignDefinition {
+    pub fn build(self) -> Runner {
+        let id = self.id.clone();
+        let run = Node::new("run".into(), id.clone(), Some("Runner: an object with a run method".into()), Kind::Stage(Action::awaited(&Rc::new(self), run_foreign)));
+        Runner { kind: "Runner", id, chart: Rc::new(Chart { nodes: vec![run] }), configuration: Value::Absent, secrets: Vec::new() }
+    }
+}
+
+async fn run_foreign(foreign: Rc<ForeignDefinition>, scope: RunScope) -> Result<Flow> {
+    let (role, message) = (format!("The runner '{}'", foreign.id), message_of(&scope));
+    let effect = Effect { kind: "runner", iteration: 0, position: 0, request: object! { "name": foreign.id.to_name(), "args": &message } };
+    let perform = async {
+        let answer = scope.env().host.call(HostOp::RunForeign, &[foreign.slot.into(), (&message).into()]).await;
+        expect_text(&role, &answer.map_err(|thrown| thrown.blame(&role))?.value()?)
+    };
+    Ok(Flow::Finish(scope.effect(effect, perform).await?.into()))
+}
