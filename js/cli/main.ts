@@ -51,7 +51,7 @@ export async function main(args: string[]): Promise<number> {
     if (unused !== undefined) throw new Error(`${name} does not take --${unused}. See --help.`);
 
     const { data, lines, isNegative } = await command.run(files as [string, string], flags);
-    process.stdout.write(`${flags.json ? JSON.stringify(data, undefined, 2) : plain(lines.join('\n'))}\n`);
+    process.stdout.write(`${plain(flags.json ? JSON.stringify(data, undefined, 2) : lines.join('\n'))}\n`);
     return isNegative ? 1 : 0;
   } catch (error) {
     process.stderr.write(`agentfootprint-wasm: ${plain(messageOf(error).replace(/ To specify a positional.*/s, ' See --help.'))}\n`);

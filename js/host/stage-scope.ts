@@ -22,6 +22,7 @@ export type StageFunction<State = Record<string, unknown>, Result = unknown> = (
 
 type Entries = { key: string; json: string }[];
 
+/** @internal */
 export async function runStage(task: Task, ticket: number, stage: StageFunction, state: [string, string][], message: string): Promise<{ reads: Entries; writes: Entries; result: unknown }> {
   const [before, reads, writes] = [new Map(state), new Map<string, string>(), new Map<string, string>()];
   let hasEnded = false;

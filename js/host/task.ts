@@ -1,7 +1,6 @@
 // The JavaScript half of one piece of work in wasm: a run, or a provider call of its own.
 // It performs what the core asks for, and holds every value that the core refers to meanwhile.
 
-import { has } from '../check.js';
 import { type AgentFootprintError, errorOf, type Fault } from '../errors.js';
 import type { Hook, HostOp, HostSlot, MemoryIdentity } from '../generated/types.js';
 import type { Exports } from '../wasm/exports.js';
@@ -257,9 +256,10 @@ export class Task {
 
   async fetch(ticket: number, own: HostSlot | undefined, url: string, init: RequestInit): Promise<Response> {
     init.signal = this.signal(ticket);
-    const response = await (own === undefined ? fetch : this.slot<typeof fetch>(own))(url, init);
-    const isReadable = response.body === null || (has(response.body, 'getReader') && !response.body.locked);
-    if (!has(response.headers, 'get') || !isReadable) throw new TypeError('fetch must give an unread web Response');
+    const given = await (own === undefined ? fetch : this.slot<typeof fetch>(own))(url, init);
+    // What only looks like a Response could throw while wasm reads it.
+    const response = given instanceof Response ? given : new Response(bodyOf(given), given);
+    if (response.body?.locked) throw new TypeError('fetch must give an unread web Response');
     return response;
   }
 
@@ -301,4 +301,9 @@ function encode(value: unknown): readonly [settlement: number, text: string] {
   if (text.length > MAX_VALUE_CHARS)
     throw new RangeError(`The value is over the limit of ${MAX_VALUE_CHARS} characters.`);
   return [typeof value === 'string' ? TEXT : JSON_TEXT, text];
+}
+
+function bodyOf(response: Partial<Response>): BodyInit | null {
+  if (response.body === undefined) throw new TypeError('fetch must give an unread web Response');
+  return response.body;
 }

@@ -65,6 +65,7 @@ export function checkRecorder(recorder: CombinedRecorder): void {
   is.checkFields('A recorder', recorder, { id: is.text }, 'id');
 }
 
+/** @internal */
 export class Attachments {
   /** The `recordRun`s of the runner. They have no id, so any number can be there. */
   readonly recordings = new Set<NativeRecorder>();
@@ -96,12 +97,13 @@ export class Attachments {
   }
 }
 
-/** The recorders of one run. */
+/** @internal The recorders of one run. */
 class Watchers {
   readonly #native: NativeRecorder[] = [];
   readonly #own: CombinedRecorder[] = [];
   readonly #inFlight: Set<Watchers>;
   #hasOverlapped = false;
+  #isConcluding = false;
   #task: Task | undefined;
 
   constructor(recorders: readonly CombinedRecorder[], inFlight: Set<Watchers>) {
@@ -129,8 +131,11 @@ class Watchers {
 
   readonly conclude = (): void => {
     const task = this.#task;
-    if (task === undefined || this.#own.length === 0) return;
+    // A recorder's toSnapshot() may itself ask for the snapshot.
+    if (task === undefined || this.#own.length === 0 || this.#isConcluding) return;
+    this.#isConcluding = true;
     const rows = this.#hasOverlapped ? [] : this.#own.filter((recorder) => is.has(recorder, 'toSnapshot')).map(rowOf);
+    this.#isConcluding = false;
     task.enter((exports) => exports.setRows(task.id, rows));
   };
 

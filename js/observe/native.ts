@@ -1,5 +1,6 @@
 // A recorder that lives in the core.
 
+import { invalidArgument } from '../errors.js';
 import type { RecorderDefinition, RecorderRow } from '../generated/types.js';
 import type { RecorderCore } from '../wasm/exports.js';
 import type { Task } from '../host/task.js';
@@ -30,6 +31,7 @@ export class NativeRecorder {
 
   /** Forgets the latest run. */
   clear(): void {
+    if (this.#definition.kind === 'recording') throw invalidArgument("These boundaries are part of a recording. Use the recorder's discard().");
     this.#home = instance();
     this.#core = this.#create();
   }

@@ -26,6 +26,7 @@ const NO_CREDENTIALS: ToolExecutionContext['credentials'] = {
   getCredential: () => Promise.reject(invalidArgument('This agent has no credential provider.')),
 };
 
+/** @internal */
 export function toolContext(task: Task, ticket: number, toolCallId: string, iteration: number): ToolExecutionContext {
   const { runId = '', sessionId, identity } = task.parts;
   const progress = (payload: unknown): void => task.note(ticket, payload);

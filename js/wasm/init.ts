@@ -1,20 +1,23 @@
 // Loading the wasm as a file of its own.
 
 import { AgentFootprintError } from '../errors.js';
-import { glue } from '../generated/wasm/slim/glue.js';
+import { glue as coreGlue } from '../generated/wasm/core/glue.js';
+import { glue as fullGlue } from '../generated/wasm/full/glue.js';
 import { provideBuild } from './instance.js';
 
 /**
- * Loads `agentfootprint-wasm/core.wasm`. Only `agentfootprint-wasm/slim` needs this.
+ * Loads `agentfootprint-wasm/core.wasm`, which runs and records agents, or `agentfootprint-wasm/full.wasm`,
+ * which also has compositions and `explain`. Only `agentfootprint-wasm/slim` needs this.
  *
  * @param source Its URL, its bytes, or the compiled module.
  */
 export async function init(source: string | URL | BufferSource | WebAssembly.Module): Promise<void> {
   try {
     const module = source instanceof WebAssembly.Module ? source : await WebAssembly.compile(await bytesOf(source));
+    const glue = WebAssembly.Module.exports(module).some(({ name }) => name === 'isFullBuild') ? fullGlue : coreGlue;
     provideBuild(() => ({ glue, module }));
   } catch (cause) {
-    throw new AgentFootprintError('ERR_NOT_INITIALIZED', `init() could not load core.wasm: ${String(cause)}`, {
+    throw new AgentFootprintError('ERR_NOT_INITIALIZED', `init() could not load the wasm: ${String(cause)}`, {
       cause,
     });
   }

@@ -9,12 +9,11 @@ import { root, run } from './shell.js';
 /** More inlining gains no speed, compresses worse, and leaves large functions that engines are slow to compile. */
 const NO_INLINING = '--skip-pass=inlining-optimizing';
 
+const SMALL = { profile: ['--profile', 'small'], optimize: ['-Oz', NO_INLINING, '--skip-pass=reorder-functions'] };
 const BUILDS = {
   embedded: { profile: ['--release'], optimize: ['-O2', NO_INLINING] },
-  slim: {
-    profile: ['--profile', 'small'],
-    optimize: ['-Oz', NO_INLINING, '--skip-pass=reorder-functions'],
-  },
+  core: { ...SMALL, features: ['--features', 'agents-only'] },
+  full: SMALL,
   trap: { profile: ['--dev'], features: ['--features', 'test-trap'] },
 };
 
@@ -22,8 +21,7 @@ const RUST_INPUTS = ['src', 'Cargo.toml', 'Cargo.lock', '.cargo', 'scripts/lib/b
 
 /** Builds the package into `pkg/`. With `profiling`, the wasm keeps its function names. */
 export async function buildPackage({ profiling = false } = {}) {
-  await buildWasm('embedded', profiling);
-  await buildWasm('slim', profiling);
+  for (const name of ['embedded', 'core', 'full']) await buildWasm(name, profiling);
   const staging = join(root, 'target/package');
   rmSync(staging, { recursive: true, force: true });
   run('tsc', ['--outDir', join(staging, 'types')]);
@@ -31,7 +29,7 @@ export async function buildPackage({ profiling = false } = {}) {
     readdirSync(join(root, 'js/entries')).map((entry) => `js/entries/${entry}`),
     staging,
   );
-  cpSync(join(root, 'js/generated/wasm/slim/core_bg.wasm'), join(staging, 'core.wasm'));
+  for (const name of ['core', 'full']) cpSync(join(root, `js/generated/wasm/${name}/core_bg.wasm`), join(staging, `${name}.wasm`));
 
   const pkg = join(root, 'pkg');
   for (const name of readdirSync(pkg).filter((name) => name !== 'README.md'))

@@ -45,8 +45,7 @@ impl Answer {
         match self.is_json {
             false => Ok((&self.text).into()),
             true if self.text.is_empty() => Ok(Value::Absent),
-            true => Value::parse(self.text.as_bytes())
-                .map_err(|cause| error!("ERR_LIMIT", "A value is nested more than 128 levels deep ({cause}).")),
+            true => parse_host_json(&self.text),
         }
     }
 
@@ -54,6 +53,11 @@ impl Answer {
     pub fn hosted(&self, stand_in: Value) -> Value {
         Derived::Hosted { slot: self.slot, stand_in }.into()
     }
+}
+
+/// The host writes valid JSON, so only its depth can be at fault.
+pub fn parse_host_json(json: &str) -> Result<Value> {
+    Value::parse(json.as_bytes()).map_err(|cause| error!("ERR_LIMIT", "A value is nested more than 128 levels deep ({cause})."))
 }
 
 /// What a host operation threw.

@@ -9,5 +9,5 @@ pub mod schema;
 mod tool;
 
 pub use env::{Env, MemoryIdentity, Report, RunScope};
-pub use host::{Answer, Host, HostCall, HostOp, OnNote, Thrown};
+pub use host::{Answer, Host, HostCall, HostOp, OnNote, Thrown, parse_host_json};
 pub use tool::{ResultCeiling, Tool, ToolDefinition};

@@ -10,14 +10,25 @@ use super::host::{JsHost, TaskHost};
 use super::recorder::patterns;
 use super::task::Task;
 use super::{definition, parse};
+use crate::compose::needs_full_build;
 use crate::engine::{self, Text, Value};
 use crate::explain::backtrack::BacktrackDefinition;
 use crate::explain::{self, Recorded, Rerun};
 use crate::record::Mask;
 
+/// Inlined, so that a build without `explain` sees that nothing after it can run.
+#[inline(always)]
 fn recorded(journal: &str) -> engine::Result<Rc<Recorded>> {
+    if cfg!(feature = "agents-only") {
+        return Err(needs_full_build("Explaining a recording"));
+    }
     Recorded::read(&parse(journal)?)
 }
+
+/// By this export, `js/` tells the builds apart.
+#[cfg(not(feature = "agents-only"))]
+#[wasm_bindgen(js_name = isFullBuild)]
+pub fn is_full_build() {}
 
 #[wasm_bindgen(js_name = contextAt)]
 pub fn context_at(journal: &str, call: Option<usize>) -> Result<JsValue, JsValue> {

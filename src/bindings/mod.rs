@@ -22,6 +22,7 @@ use std::cell::OnceCell;
 use wasm_bindgen::prelude::*;
 
 use self::tape::Tape;
+use crate::adapters::parse_host_json as parse;
 use crate::engine::{Error, FromValue, Result, Value};
 
 #[wasm_bindgen]
@@ -47,11 +48,6 @@ pub fn connect(shell: Shell) {
 fn definition<T: FromValue>(json: &str) -> Result<T> {
     T::from_value(&parse(json)?)
         .ok_or_else(|| error!("ERR_INVALID_ARGUMENT", "The definition was changed after it was checked."))
-}
-
-fn parse(json: &str) -> Result<Value> {
-    Value::parse(json.as_bytes())
-        .map_err(|cause| error!("ERR_LIMIT", "A value is nested more than 128 levels deep ({cause})."))
 }
 
 impl From<Value> for JsValue {

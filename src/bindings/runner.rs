@@ -15,7 +15,7 @@ use super::{definition, parse};
 use crate::agent::{RunContext, Runner};
 use crate::compose;
 use crate::engine::{Observer, Text, Value};
-use crate::events::{Dispatcher, Sink};
+use crate::events::{Dispatcher, RunInfo, Sink};
 use crate::explain::Rerun;
 use crate::record::pack::{Writer, unpack};
 use crate::record::{Follower, Hook, Hooks, Mask, Recorder, RunLog, structure};
@@ -41,6 +41,7 @@ impl RunnerCore {
     #[wasm_bindgen(constructor)]
     pub fn new(described: &str) -> Result<RunnerCore, JsValue> {
         let runner = compose::build(definition(described)?)?;
+        runner.secrets.iter().for_each(|secret| RunInfo::outside().keep_secret(secret));
         Ok(Self { runner, last_run: Follower::default() })
     }
 
@@ -97,7 +98,8 @@ async fn execute(
     is_handle: bool,
 ) -> crate::engine::Result<Value> {
     let log = &attachments.log;
-    let (mut sinks, mut observers): (Vec<Rc<dyn Sink>>, Vec<Rc<dyn Observer>>) = Default::default();
+    let mut sinks: Vec<Rc<dyn Sink>> = Vec::new();
+    let mut observers: Vec<Rc<dyn Observer>> = Vec::new();
     let recorders = attachments.recorders.take();
     if !recorders.is_empty() {
         sinks.push(log.clone());
@@ -117,7 +119,7 @@ async fn execute(
     let outcome = runner.execute(&log.run, env, task.cancel.clone(), observers).await;
     task.bridge.js.conclude();
     log.end(outcome.clone());
-    if let Some(rerun) = attachments.rerun.get() {
+    if let Some(rerun) = attachments.rerun.get().filter(|_| !cfg!(feature = "agents-only")) {
         task.extra.replace(rerun.conclusion(&outcome));
     } else if is_handle {
         task.extra.replace(log.run.stopped_early());

@@ -3,6 +3,8 @@
 //! Building an object field by field from wasm costs a boundary crossing for each field. Strings
 //! are not copied onto the tape, and what repeats is sent once and then referred to.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashMap;
 
 use crate::engine::{Derived, Seq, Text, Value};
@@ -81,7 +83,8 @@ impl Tape {
     pub fn value(&mut self, value: &Value) {
         let address = match value {
             Value::Text(Text::Shared(text)) | Value::Name(Text::Shared(text)) => {
-                (self.is_export || text.len() >= REMEMBERED_TEXT_BYTES).then(|| text.as_ptr().addr())
+                // One that nothing else holds, such as a token, will not come again.
+                (self.is_export || (text.len() >= REMEMBERED_TEXT_BYTES && Rc::strong_count(text) > 1)).then(|| text.as_ptr().addr())
             }
             _ if self.is_export => value.shared_address(),
             _ => None,

@@ -91,8 +91,10 @@ impl StageDefinition {
     }
 }
 
+type Conclude = dyn Fn(&RunScope, Value) -> Result<Flow>;
+
 fn action(function: HostSlot, kind: &'static str, then: impl Fn(&RunScope, Value) -> Result<Flow> + 'static) -> Action<Env> {
-    let then: Rc<dyn Fn(&RunScope, Value) -> Result<Flow>> = Rc::new(then);
+    let then: Rc<Conclude> = Rc::new(then);
     Action::Awaited(Box::new(move |scope| {
         let then = then.clone();
         Box::pin(async move { then(&scope, run_function(&scope, function, kind).await?) })

@@ -51,9 +51,11 @@ struct Fork {
     prepare: Option<Compute<()>>,
 }
 
-/// When each branch started, and how it ended.
+/// When a branch started, and how it ended.
+type BranchProgress = (Option<f64>, Option<Result<Text>>);
+
 #[derive(Default)]
-struct Progress(RefCell<Vec<(Option<f64>, Option<Result<Text>>)>>);
+struct Progress(RefCell<Vec<BranchProgress>>);
 
 impl ParallelDefinition {
     pub fn build(self, built: &Built) -> Result<Runner> {

@@ -32,20 +32,32 @@ pub struct RunInfo {
 }
 
 impl RunInfo {
-    /// Stands for the model calls that are made outside any run. One of those may be inside a user's
-    /// own provider, and so part of a run after all, which is why every recording masks their keys.
+    /// Stands for whatever happens outside a run, and knows the keys of all runs. A tool or a provider
+    /// of the user's may use another runner or provider, so every recording masks these.
     pub fn outside() -> Rc<Self> {
         thread_local!(static OUTSIDE: Rc<RunInfo> = Rc::default());
         OUTSIDE.with(Rc::clone)
     }
 
     pub fn keep_secret(&self, secret: &Text) {
+        self.note_secret(secret);
+        Self::outside().note_secret(secret);
+    }
+
+    fn note_secret(&self, secret: &Text) {
         let mut secrets = self.secrets.borrow_mut();
         if secret.len() >= SHORTEST_SECRET && secrets.last() != Some(secret) {
             secrets.retain(|known| known != secret);
             let excess = (secrets.len() + 1).saturating_sub(MAX_SECRETS);
             secrets.drain(..excess);
             secrets.push(secret.clone());
+        }
+    }
+
+    pub fn note_cut(&self, cut: Text, whole: Text) {
+        // What stands for all runs lives for ever, and belongs to no recording in particular.
+        if !self.id.is_empty() {
+            self.cuts.borrow_mut().push((cut, whole));
         }
     }
 

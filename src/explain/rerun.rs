@@ -131,7 +131,7 @@ impl Rerun {
         &self,
         key: &EffectKey,
         request: &Value,
-    ) -> std::result::Result<Result<Value>, (usize, Divergence)> {
+    ) -> std::result::Result<Result<Value>, (usize, Box<Divergence>)> {
         let Some((place, entry)) = self.recorded.entry(key) else {
             let on_path = self
                 .recorded
@@ -145,14 +145,14 @@ impl Rerun {
             return self
                 .recorded_stop()
                 .map(Err)
-                .ok_or_else(|| (place, route(call, format!("the {} is not in the recording", name_of(key, request)))));
+                .ok_or_else(|| (place, route(call, format!("the {} is not in the recording", name_of(key, request))).into()));
         };
         if let Some(divergence) = self.difference(entry, request) {
-            return Err((place, divergence));
+            return Err((place, divergence.into()));
         }
         self.is_used.borrow_mut().get_mut(place).into_iter().for_each(|is_used| *is_used = true);
         entry.outcome.clone().ok_or_else(|| {
-            (place, route(entry.calls_so_far, "the recording ends, because it was saved while the run went on".into()))
+            (place, route(entry.calls_so_far, "the recording ends, because it was saved while the run went on".into()).into())
         })
     }
 
@@ -287,7 +287,7 @@ impl Source for Rerun {
             (Some(Ok(Err(error))), _) if error.is_stop() => Some(self.clone().fail(key, |_| error)),
             (Some(Ok(Err(error))), _) => Some(Box::pin(ready(Err(error)))),
             (Some(Err((place, divergence))), _) => {
-                Some(self.clone().fail(key, move |rerun| rerun.diverge(place, divergence)))
+                Some(self.clone().fail(key, move |rerun| rerun.diverge(place, *divergence)))
             }
             (None, None) => None,
         }

@@ -5,11 +5,15 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::escapes::{Unescaped, json_scalars};
 use crate::engine::{Text, Transcript, Value};
 use crate::events::{REDACTED, RunInfo};
 
 /// The shortest start of a secret that is masked at the end of an unfinished stream.
 const SHORTEST_PART: usize = 4;
+
+/// How many layers of JSON escaping are looked through.
+const MAX_DEPTH: usize = 4;
 
 /// Finds the matches of the user's regular expressions, as byte ranges.
 pub type Patterns = Rc<dyn Fn(&str) -> Vec<Range<usize>>>;
@@ -56,55 +60,49 @@ impl Mask {
     }
 
     pub fn text(&self, text: &Text) -> Text {
-        if self.is_empty() {
-            return text.clone();
-        }
-        let masked = self.whole_text(text);
+        if self.is_empty() { text.clone() } else { self.nested_text(text, 0) }
+    }
+
+    /// `depth` counts the JSON strings that the text was found inside.
+    fn nested_text(&self, text: &Text, depth: usize) -> Text {
+        let masked = self.whole_text(text, depth);
         let Some(whole) = self.wholes.get(text) else { return masked };
         // The cut may have gone through a secret, which only the whole text shows to be one.
-        let safe = common_prefix(&masked, &self.whole_text(whole));
+        let safe = common_prefix(&masked, &self.whole_text(whole, depth));
         if safe == masked.len() { masked } else { [masked.get(..safe).unwrap_or_default(), REDACTED].concat().into() }
     }
 
-    fn whole_text(&self, text: &Text) -> Text {
-        let text = self.json_values(text).unwrap_or_else(|| text.clone());
-        let mut spans = find(&text, &self.literals);
-        spans.extend(self.patterns.as_ref().map(|patterns| patterns(&text)).unwrap_or_default());
-        replace(&text, spans)
+    fn whole_text(&self, text: &Text, depth: usize) -> Text {
+        let is_json = text.trim_start().starts_with(['{', '[']);
+        let may_hide = || self.patterns.is_some() || !self.wholes.is_empty() || text.contains('\\') || !find(text, &self.literals).is_empty();
+        let text = if is_json && depth < MAX_DEPTH && may_hide() { self.json_values(text, depth) } else { text.clone() };
+        replace(&text, self.spans(&text, if is_json { depth.max(MAX_DEPTH - 1) } else { depth }))
     }
 
-    /// In JSON, each value is masked by itself first: that sees through escapes, lets an anchored
-    /// pattern match, and keeps the JSON valid. `None` if that changes nothing.
-    fn json_values(&self, text: &Text) -> Option<Text> {
-        let may_hide = || {
-            self.patterns.is_some()
-                || !self.wholes.is_empty()
-                || text.contains('\\')
-                || !find(text, &self.literals).is_empty()
-        };
-        if !text.trim_start().starts_with(['{', '[']) || !may_hide() {
-            return None;
+    /// The secrets in `text`, and those that its escapes hide.
+    fn spans(&self, text: &str, depth: usize) -> Vec<Range<usize>> {
+        let mut spans = find(text, &self.literals);
+        spans.extend(self.patterns.as_ref().map(|patterns| patterns(text)).unwrap_or_default());
+        if depth < MAX_DEPTH && let Some(plain) = Unescaped::of(text) {
+            spans.extend(self.spans(&plain.text, depth + 1).into_iter().map(|span| plain.source_of(span.start)..plain.source_of(span.end)));
         }
-        let (value, rest) = Value::parse_leading(text)?;
-        Some([&self.value(&value)?.to_json(), rest].concat().into())
+        spans
     }
 
-    /// `None` if there is nothing to mask.
-    fn value(&self, value: &Value) -> Option<Value> {
-        let changed = |text: &Text| Some(self.text(text)).filter(|masked| masked != text);
-        let mut is_changed = false;
-        let mut member =
-            |member: &Value| self.value(member).inspect(|_| is_changed = true).unwrap_or_else(|| member.clone());
-        let masked = match value {
-            Value::Text(text) => return changed(text).map(Value::from),
-            Value::Number(_) => return changed(&value.to_json().into()).map(Value::from),
-            Value::Array(items) => Value::array(items.iter().map(member)),
-            Value::Map(entries) => {
-                Value::map(entries.iter().map(|(key, field)| (member(&key.into()).text(), member(field))).collect())
+    /// Masks each string and number of JSON by itself, and leaves the rest as it was written. That
+    /// lets an anchored pattern match, and keeps the JSON valid.
+    fn json_values(&self, json: &Text, depth: usize) -> Text {
+        let (mut masked, mut done) = (String::new(), 0);
+        for (start, token) in json_scalars(json) {
+            let value = if token.starts_with('"') { Value::parse(token.as_bytes()).unwrap_or_default().text() } else { Text::copy(token) };
+            let masked_value = self.nested_text(&value, depth + 1);
+            if masked_value != value {
+                masked.push_str(json.get(done..start).unwrap_or_default());
+                masked.push_str(&Value::from(masked_value).to_json());
+                done = start + token.len();
             }
-            _ => return None,
-        };
-        is_changed.then_some(masked)
+        }
+        if done == 0 { json.clone() } else { (masked + json.get(done..).unwrap_or_default()).into() }
     }
 
     /// Masks a stream as one text, so that a secret split across tokens is still found.
@@ -114,11 +112,19 @@ impl Mask {
         if !transcript.is_complete.get() {
             masked = self.unfinished(&masked);
         }
-        let start = common_prefix(&text, &masked);
-        let [rest, masked_rest] = [&text, &masked].map(|text| text.get(start..).unwrap_or_default());
-        let same_end = rest.chars().rev().zip(masked_rest.chars().rev()).take_while(|(a, b)| a == b);
-        let tail: usize = same_end.map(|(char, _)| char.len_utf8()).sum();
-        MaskedStream { changed: start..text.len() - tail, changed_to: masked.len() - tail, masked }
+        // Each stretch between markers is looked for in the original, in order.
+        let (mut kept, mut from) = (Vec::new(), 0);
+        for stretch in masked.split(REDACTED) {
+            let masked_start = stretch.as_ptr().addr() - masked.as_ptr().addr();
+            let is_last = masked_start + stretch.len() == masked.len();
+            let rest = text.get(from..).unwrap_or_default();
+            let found = if is_last { rest.strip_suffix(stretch).map(str::len) } else { rest.find(stretch) };
+            if let Some(offset) = found.filter(|_| !stretch.is_empty() || masked_start == 0) {
+                kept.push((from + offset..from + offset + stretch.len(), masked_start));
+                from += offset + stretch.len();
+            }
+        }
+        MaskedStream { masked, length: text.len(), kept }
     }
 
     /// A stream that broke off may end in the start of a secret. No pattern can say, so then none of it is kept.
@@ -141,15 +147,18 @@ impl Mask {
 /// The masked text of a stream, dealt out to its tokens so that they still add up to it.
 pub struct MaskedStream {
     masked: Text,
-    /// The bytes of the original that differ. The first token that reaches into them gets all that replaces them.
-    changed: Range<usize>,
-    changed_to: usize,
+    length: usize,
+    /// The stretches of the original that stay, each with where it starts in `masked`. The first
+    /// token that reaches past one gets the marker after it.
+    kept: Vec<(Range<usize>, usize)>,
 }
 
 impl MaskedStream {
     pub fn token(&self, bytes: &Range<usize>) -> Text {
-        let place = |at: usize| {
-            if at <= self.changed.start { at } else { self.changed_to + at.saturating_sub(self.changed.end) }
+        let place = |at: usize| match self.kept.get(self.kept.partition_point(|(stretch, _)| stretch.end < at)) {
+            _ if at == 0 => 0,
+            Some((stretch, start)) if at < self.length => start + at.saturating_sub(stretch.start),
+            _ => self.masked.len(),
         };
         Text::copy(self.masked.get(place(bytes.start)..place(bytes.end)).unwrap_or_default())
     }

@@ -1,6 +1,7 @@
 //! Recording runs, and turning them into the three parts that viewers read: events, snapshot and structure.
 
 mod embeddings;
+mod escapes;
 mod follower;
 mod hooks;
 mod log;

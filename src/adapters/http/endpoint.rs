@@ -65,9 +65,10 @@ impl Endpoint {
             ["auth", "key", "token", "secret", "cookie", "sig"].iter().any(|word| name.contains(word))
         };
         let named = headers.chain(query).filter(|(name, _)| holds_secret(name)).map(|(_, value)| value.trim());
-        // The part after a scheme such as `Bearer` is what a server would echo.
-        let values = named.filter_map(|value| value.rsplit(' ').next());
-        values.chain(self.definition.api_key.as_deref().map(str::trim)).map(Text::copy).collect()
+        // A server would echo the part after a scheme such as `Bearer`, one cookie, or a parameter decoded.
+        let parts = named.flat_map(|value| value.split([' ', ';'])).flat_map(|part| [part, part.split_once('=').map_or(part, |(_, value)| value)]);
+        let forms = parts.flat_map(|part| [Text::copy(part), percent_decoded(part)]);
+        forms.chain(self.definition.api_key.as_deref().map(|key| Text::copy(key.trim()))).collect()
     }
 
     /// The key for one request, without the line end that a key read from a file often has.
@@ -113,4 +114,15 @@ impl Endpoint {
         }
         Ok(HttpRequest { url: self.url.clone(), headers, body, fetch: self.definition.fetch })
     }
+}
+
+fn percent_decoded(text: &str) -> Text {
+    let mut parts = text.split('%');
+    let mut decoded = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let (code, rest) = part.split_at_checked(2).unwrap_or(("", part));
+        decoded.extend(u8::from_str_radix(code, 16).map(char::from));
+        decoded.push_str(rest);
+    }
+    decoded.into()
 }

@@ -52,7 +52,7 @@ impl Failure {
         let said = [report.get("message"), report.get("detail"), report].into_iter().find_map(Value::as_text);
         // Scrubbed before it is cut, so that the cut cannot leave the start of a key behind.
         let said = env.events.run.scrub(&said.map_or_else(|| report.to_json(), |said| said.to_string()));
-        let said: String = said.trim().chars().take(MAX_QUOTED_CHARS).collect();
+        let (whole, said) = (said.trim(), said.trim().chars().take(MAX_QUOTED_CHARS).collect::<String>());
         let labels = ["code", "type", "status"].map(|key| report.get(key).text());
         let status = http_status.or(report.get("code").as_count().filter(|code| (400..600).contains(code)));
         let clues = [&said, &*labels[0], &labels[1], &labels[2]].join(" ").to_ascii_lowercase();
@@ -63,6 +63,9 @@ impl Failure {
             Some(status) => format!("[{provider}] {} answered {status}: {said}", endpoint.shown_url()),
             None => format!("[{provider}] The server reported an error in its reply: {said}"),
         };
+        if let Some(rest) = whole.get(said.len()..).filter(|rest| !rest.is_empty()) {
+            env.events.run.note_cut(Text::copy(&message), [&message, rest].concat().into());
+        }
         let overflowed = status != Some(429) && mentions(OVERFLOW_PHRASES);
         let (limit, actual) = if overflowed { token_counts(report, &said) } else { (None, None) };
         let fields = object! {

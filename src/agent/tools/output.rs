@@ -89,7 +89,7 @@ impl Output {
             room.checked_sub(cost).map(|left| room = left).is_some()
         };
         let head = Text::from(self.content.chars().take_while(fits).collect::<String>());
-        run.cuts.borrow_mut().push((head.clone(), self.content.clone()));
+        run.note_cut(head.clone(), self.content.clone());
         Self { is_json: true, is_error: self.is_error, ..Self::text(wrap(head.non_empty()).into()) }
     }
 }

@@ -13,13 +13,6 @@ impl Value {
         serde_json::from_slice(json).or_else(|_| serde_json::from_slice(&without_lone_surrogates(json)))
     }
 
-    /// The JSON value that `text` starts with, and the rest of `text`.
-    pub fn parse_leading(text: &str) -> Option<(Self, &str)> {
-        let json = without_lone_surrogates(text.as_bytes());
-        let mut values = serde_json::Deserializer::from_slice(&json).into_iter();
-        Some((values.next()?.ok()?, text.get(values.byte_offset()..)?))
-    }
-
     pub fn write_json(&self, out: &mut Vec<u8>) {
         // Writing to memory cannot fail, and every key is a string.
         let _ = serde_json::to_writer(out, self);

@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::prober::{GAVE_UP, Prober, Variation, Wrong};
 use super::report::{BacktrackPhase, Evidence};
 use super::search::{Finding, Search, Set, breakers};
@@ -34,11 +36,14 @@ pub struct Found<T> {
 }
 
 impl Inquiry<'_> {
-    /// The user's question stays, and so does a tool that the examined reply called, without which it could not.
+    /// The user's question stays. So does a tool that the conversation or the examined reply calls, which must be declared.
     pub async fn causes(&self, phase: BacktrackPhase) -> Result<Found<Rc<Piece>>> {
-        let called = self.call.reply.as_ref().map(|reply| reply.tool_calls.clone()).unwrap_or_default();
-        let is_called =
-            |piece: &Piece| piece.as_tool().is_some_and(|tool| called.iter().any(|call| call.name == *tool.name()));
+        let earlier = self.call.prompt.messages.iter().filter_map(|piece| Some(piece.as_message()?.tool_calls.clone()));
+        let mut called = FxHashSet::default();
+        for calls in earlier.chain(self.call.reply.as_ref().map(|reply| reply.tool_calls.clone())) {
+            called.extend(calls.iter().map(|call| call.name.clone()));
+        }
+        let is_called = |piece: &Piece| piece.as_tool().is_some_and(|tool| called.contains(tool.name()));
         let is_candidate = |piece: &Piece| is_removable(piece) && !is_question(piece) && !is_called(piece);
         let candidates: Vec<Rc<Piece>> = self.call.pieces().into_iter().filter(|piece| is_candidate(piece)).collect();
         let prompt_with = |flags: &[bool]| {

@@ -129,6 +129,13 @@ impl<'a> Search<'a> {
     }
 
     async fn find_sufficient(&mut self, pool: &[usize]) -> Result<std::result::Result<Set, Finding>> {
+        // A cause that a wrong guess made too large still suffices without the innocent item.
+        let shrunk = self.causes.iter().map(|cause| cause.iter().copied().filter(|item| pool.contains(item)).collect::<Set>());
+        for rest in shrunk.filter(|rest| !rest.is_empty()).collect::<Vec<_>>() {
+            if self.test(&rest).await? == Some(true) {
+                return Ok(Ok(rest));
+            }
+        }
         for confidence in CONFIDENCES {
             let (mut chosen, mut candidates) = (Set::new(), pool);
             loop {
@@ -188,7 +195,7 @@ impl<'a> Search<'a> {
     /// The probability of each answer of [`Search::bisect`].
     fn beliefs(&self, chosen: &[usize], candidates: &[usize]) -> Vec<f64> {
         let noise = self.noise().mean().min(0.4);
-        let mut beliefs = vec![1.0; candidates.len() + 2];
+        let mut beliefs = vec![1.0 / (candidates.len() + 2) as f64; candidates.len() + 2];
         for seen in &self.seen {
             let Some(prefix) = seen.items.strip_suffix(chosen).filter(|prefix| candidates.starts_with(prefix)) else {
                 continue;

@@ -12,6 +12,8 @@ const VERSION: u32 = 1;
 /// The magic bytes, the version, the length of the body and its checksum.
 const HEADER_BYTES: usize = 24;
 pub const MAX_BYTES: usize = 500 << 20;
+/// The fields of all records together, which is about 17,000 steps of an agent. Opening them takes half of wasm's memory.
+const MAX_FIELDS: usize = 12_000_000;
 /// A record's changed fields are the bits of one number.
 const MAX_RECORD_FIELDS: usize = 52;
 
@@ -39,7 +41,7 @@ mod tag {
 pub fn too_large() -> crate::engine::Error {
     error!(
         "ERR_RECORDING_TOO_LARGE",
-        "The recording is too large: the limit is {} MiB stored, and 200 million values once opened.",
+        "The recording is too large: the limit is {} MiB stored, and about 17,000 agent steps.",
         MAX_BYTES >> 20
     )
 }

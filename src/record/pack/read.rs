@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde::de::IgnoredAny;
 use xxhash_rust::xxh64::xxh64;
 
-use super::{HEADER_BYTES, MAGIC, MAX_BYTES, MAX_RECORD_FIELDS, VERSION, tag, too_large};
+use super::{HEADER_BYTES, MAGIC, MAX_BYTES, MAX_FIELDS, MAX_RECORD_FIELDS, VERSION, tag, too_large};
 use crate::engine::{Derived, Error, List, Result, Text, Value};
 
 /// Twice the longest chain of the execution tree, and well within the stack.
@@ -57,7 +57,7 @@ pub fn unpack(bytes: &[u8]) -> Result<Value> {
     }
     let mut reader = Reader { rest: body, ..Reader::default() };
     match reader.value() {
-        _ if reader.work > MAX_WORK => Err(too_large()),
+        _ if reader.work > MAX_WORK || reader.fields > MAX_FIELDS => Err(too_large()),
         Some(value) if reader.rest.is_empty() => Ok(value),
         _ => Err(damaged("its content is not well formed")),
     }
@@ -103,6 +103,7 @@ struct Reader<'a> {
     /// How deeply the value being read is nested so far, counting what it only refers to.
     height: usize,
     work: usize,
+    fields: usize,
 }
 
 type Fields = Rc<[(Text, Value)]>;
@@ -213,7 +214,8 @@ impl<'a> Reader<'a> {
         let changed = self.number()?;
         let (last, heights) = self.shapes.get(number)?;
         let (mut record, mut heights): (Fields, _) = (last.iter().cloned().collect(), heights.clone());
-        self.spend(record.len())?;
+        self.fields += record.len();
+        (self.fields <= MAX_FIELDS).then_some(())?;
         for (at, ((_, field), height)) in Rc::get_mut(&mut record)?.iter_mut().zip(&mut heights).enumerate() {
             if changed >> at & 1 == 1 {
                 (*field, *height) = self.measured()?;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh64::xxh64;
 
-use super::{HEADER_BYTES, MAGIC, MAX_BYTES, MAX_RECORD_FIELDS, VERSION, tag, too_large};
+use super::{HEADER_BYTES, MAGIC, MAX_BYTES, MAX_FIELDS, MAX_RECORD_FIELDS, VERSION, tag, too_large};
 use crate::engine::{Derived, Result, Seq, Shape, Text, Value};
 use crate::record::embeddings::summarize_field;
 use crate::record::mask::MaskedStream;
@@ -17,6 +17,7 @@ const ID_KEYS: [&str; 4] = ["runtimeStageId", "stageId", "runId", "toolCallId"];
 #[derive(Default)]
 pub struct Writer {
     out: Vec<u8>,
+    fields: usize,
     mask: Mask,
     keeps_embeddings: bool,
     verbatim: Value,
@@ -47,7 +48,7 @@ impl Writer {
     pub fn pack(mut self, value: &Value) -> Result<Vec<u8>> {
         self.out.resize(HEADER_BYTES, 0);
         self.value(value);
-        if self.out.len() > MAX_BYTES {
+        if self.out.len() > MAX_BYTES || self.fields > MAX_FIELDS {
             return Err(too_large());
         }
         let (header, body) = self.out.split_at_mut(HEADER_BYTES);
@@ -138,6 +139,7 @@ impl Writer {
 
     /// Only the fields that differ from the last finished record of this shape are written.
     fn record(&mut self, shape: &'static Shape, fields: &Rc<[Value]>) {
+        self.fields += fields.len();
         let next = self.shapes.len();
         let number = *self.shapes.entry(std::ptr::from_ref(shape).addr()).or_insert(next);
         self.tagged(tag::RECORD, number);

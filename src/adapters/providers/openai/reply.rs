@@ -105,7 +105,7 @@ impl<'a> Turn<'a> {
                 self.take_part(choice.get("message"), true)?;
             }
             // A later `stop` does not take back that the turn was cut off or failed.
-            if !self.finish_reason.as_deref().is_some_and(|reason| ending_of(reason).is_some()) {
+            if self.finish_reason.as_deref().and_then(ending_of).is_none() {
                 self.finish_reason = choice.get("finish_reason").text().non_empty().or(self.finish_reason.take());
             }
         }
