@@ -57,7 +57,8 @@ impl Answer {
 
 /// The host writes valid JSON, so only its depth can be at fault.
 pub fn parse_host_json(json: &str) -> Result<Value> {
-    Value::parse(json.as_bytes()).map_err(|cause| error!("ERR_LIMIT", "A value is nested more than 128 levels deep ({cause})."))
+    Value::parse(json.as_bytes())
+        .map_err(|cause| error!("ERR_LIMIT", "A value is nested more than 128 levels deep ({cause})."))
 }
 
 /// What a host operation threw.

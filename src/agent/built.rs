@@ -20,7 +20,10 @@ pub struct Built {
 
 impl Built {
     pub fn get(&self, place: usize) -> Result<Rc<Runner>> {
-        self.runners.get(place).cloned().ok_or_else(|| error!("ERR_INVALID_ARGUMENT", "A runner cannot contain itself."))
+        self.runners
+            .get(place)
+            .cloned()
+            .ok_or_else(|| error!("ERR_INVALID_ARGUMENT", "A runner cannot contain itself."))
     }
 
     /// Refuses a runner that is nested too deeply.
@@ -31,7 +34,10 @@ impl Built {
             return Err(error!("ERR_LIMIT", "The {kind} '{id}' nests runners more than {MAX_NESTING} deep."));
         }
         if chain > MAX_CHAIN {
-            return Err(error!("ERR_LIMIT", "The {kind} '{id}' has more than {MAX_CHAIN} stages in a row. Use a Loop, or group them in shorter Sequences."));
+            return Err(error!(
+                "ERR_LIMIT",
+                "The {kind} '{id}' has more than {MAX_CHAIN} stages in a row. Use a Loop, or group them in shorter Sequences."
+            ));
         }
         // The outermost runner is the last, so it comes to know the keys of all.
         let earlier = self.runners.last().map(|last| last.secrets.clone()).unwrap_or_default();

@@ -19,25 +19,25 @@ impl LlmCallDefinition {
 
 pub fn llm_call(id: Text, model: Rc<ModelCaller>, context: ContextDefinition) -> Result<Runner> {
     let plan = Plan::new(context, false)?;
-        let mut nodes = vec![Node::stage("seed", "Initialize", "Takes the message", Action::immediate(&model, seed))];
-        nodes.extend(plan.slot_nodes_without_tools());
-        nodes.push(Node::stage("call-llm", "CallLLM", "Calls the model", Action::awaited(&model, call)));
-        nodes.push(Node::stage("extract-final", "Final", "Gives the answer", Action::immediate(&model, finish)));
+    let mut nodes = vec![Node::stage("seed", "Initialize", "Takes the message", Action::immediate(&model, seed))];
+    nodes.extend(plan.slot_nodes_without_tools());
+    nodes.push(Node::stage("call-llm", "CallLLM", "Calls the model", Action::awaited(&model, call)));
+    nodes.push(Node::stage("extract-final", "Final", "Gives the answer", Action::immediate(&model, finish)));
 
-        let isolation = Isolation {
-            input: Action::immediate(&model, |_, scope| Ok(Flow::Finish(scope.input().clone()))),
-            output: Rc::new(|scope, answer| {
-                scope.write(ANSWER, answer?);
-                Ok(Flow::Next)
-            }),
-        };
-        let nodes = vec![
-            Node::stage("client", "Client", "LLMCall: one model call", Action::immediate(&model, ask_or_answer)),
-            Node::fixed("sf-llm-call", "LLM", "", Kind::Subflow(Rc::new(Chart { nodes }), Some(isolation)))
-                .then_back_to("client".into()),
-        ];
-        let (chart, secrets) = (Rc::new(Chart { nodes }), model.provider.secrets());
-        Ok(Runner { kind: "LLMCall", id, chart, configuration: Value::Absent, secrets })
+    let isolation = Isolation {
+        input: Action::immediate(&model, |_, scope| Ok(Flow::Finish(scope.input().clone()))),
+        output: Rc::new(|scope, answer| {
+            scope.write(ANSWER, answer?);
+            Ok(Flow::Next)
+        }),
+    };
+    let nodes = vec![
+        Node::stage("client", "Client", "LLMCall: one model call", Action::immediate(&model, ask_or_answer)),
+        Node::fixed("sf-llm-call", "LLM", "", Kind::Subflow(Rc::new(Chart { nodes }), Some(isolation)))
+            .then_back_to("client".into()),
+    ];
+    let (chart, secrets) = (Rc::new(Chart { nodes }), model.provider.secrets());
+    Ok(Runner { kind: "LLMCall", id, chart, configuration: Value::Absent, secrets })
 }
 
 fn ask_or_answer(_: &ModelCaller, scope: &RunScope) -> Result<Flow> {

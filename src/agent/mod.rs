@@ -11,11 +11,10 @@ mod thinking;
 mod tools;
 mod turn;
 
-pub use definition::{
-    AgentDefinition, ArgumentValidation, LlmCallDefinition, ModelDefinition, RunContext, 
-    ThinkingDefinition,
-};
 pub use built::Built;
+pub use definition::{
+    AgentDefinition, ArgumentValidation, LlmCallDefinition, ModelDefinition, RunContext, ThinkingDefinition,
+};
 pub use llm_call::llm_call;
 pub use model_call::ModelCaller;
 pub use runner::{Run, Runner};

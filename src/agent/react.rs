@@ -65,7 +65,11 @@ fn chart(agent: &Rc<Agent>, mode: ReactMode) -> Chart<Env> {
     let again: Text = iteration.first().map(|first| first.info.id.clone()).unwrap_or_default();
 
     let run_tools = Action::awaited(agent, tools::run_batch);
-    let run_tools = if agent.delegates.is_empty() { Kind::Stage(run_tools) } else { Kind::Caller(run_tools, agent.delegates.clone()) };
+    let run_tools = if agent.delegates.is_empty() {
+        Kind::Stage(run_tools)
+    } else {
+        Kind::Caller(run_tools, agent.delegates.clone())
+    };
     let wrap_up = Action::immediate(agent, turn::wrap_up);
     let finish = Node::stage("prepare-final", "Answer", "Ends the turn", Action::immediate(agent, turn::finish));
     let branches = vec![
@@ -94,11 +98,19 @@ fn delegates(context: &ContextDefinition, built: &Built) -> Result<Rc<[Node<Env>
         let (id, chart) = (Text::from(["tool-", &tool.name].concat()), built.get(runner)?.chart.clone());
         match delegates.iter().find(|known| known.info.id == id).map(|known| &known.kind) {
             Some(Kind::Subflow(known, _)) if Rc::ptr_eq(known, &chart) => continue,
-            Some(_) => return Err(error!("ERR_INVALID_ARGUMENT", "Two runners are tools under the name '{}'. Rename one of them.", tool.name)),
+            Some(_) => {
+                return Err(error!(
+                    "ERR_INVALID_ARGUMENT",
+                    "Two runners are tools under the name '{}'. Rename one of them.", tool.name
+                ));
+            }
             None => {}
         }
         // The stage that calls it supplies the input and takes the output.
-        let isolation = Isolation { input: Action::Immediate(Box::new(|_| Ok(Flow::Next))), output: Rc::new(|_, _| Ok(Flow::Next)) };
+        let isolation = Isolation {
+            input: Action::Immediate(Box::new(|_| Ok(Flow::Next))),
+            output: Rc::new(|_, _| Ok(Flow::Next)),
+        };
         delegates.push(Node::new(id, tool.name.clone(), None, Kind::Subflow(chart, Some(isolation))));
     }
     Ok(delegates.into())

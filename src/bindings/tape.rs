@@ -84,7 +84,8 @@ impl Tape {
         let address = match value {
             Value::Text(Text::Shared(text)) | Value::Name(Text::Shared(text)) => {
                 // One that nothing else holds, such as a token, will not come again.
-                (self.is_export || (text.len() >= REMEMBERED_TEXT_BYTES && Rc::strong_count(text) > 1)).then(|| text.as_ptr().addr())
+                (self.is_export || (text.len() >= REMEMBERED_TEXT_BYTES && Rc::strong_count(text) > 1))
+                    .then(|| text.as_ptr().addr())
             }
             _ if self.is_export => value.shared_address(),
             _ => None,

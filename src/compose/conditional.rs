@@ -17,8 +17,17 @@ definitions! {
 impl ConditionalDefinition {
     pub fn build(self, built: &Built) -> Result<Runner> {
         let composition = Composition::new(CompositionKind::Conditional, self.identity.clone(), self.branches.len());
-        let branches = self.branches.iter().map(|branch| Ok(Child::new(branch, built)?.mount_into(|| CURRENT))).collect::<Result<_>>()?;
-        let route = Node::fixed("route", "Route", "Picks a branch", Kind::Decider(Action::awaited(&Rc::new(self), route), branches));
+        let branches = self
+            .branches
+            .iter()
+            .map(|branch| Ok(Child::new(branch, built)?.mount_into(|| CURRENT)))
+            .collect::<Result<_>>()?;
+        let route = Node::fixed(
+            "route",
+            "Route",
+            "Picks a branch",
+            Kind::Decider(Action::awaited(&Rc::new(self), route), branches),
+        );
         composition.runner(vec![composition.seed(), route, composition.finalize()])
     }
 }
@@ -27,12 +36,19 @@ async fn route(conditional: Rc<ConditionalDefinition>, scope: RunScope) -> Resul
     let input = object! { "message": scope.read(CURRENT) };
     for (at, branch) in conditional.branches.iter().enumerate() {
         let rationale = match branch.function {
-            Some(predicate) if call(&scope, "A predicate", predicate, input.clone()).await?.is_true() => "its predicate holds",
+            Some(predicate) if call(&scope, "A predicate", predicate, input.clone()).await?.is_true() => {
+                "its predicate holds"
+            }
             Some(_) => continue,
             None => "no predicate holds",
         };
         let (conditional_id, chosen) = (conditional.identity.id.to_name(), branch.id.to_name());
-        scope.emit(|| CompositionRouteDecided { conditional_id, chosen, rationale: Some(rationale.into()), evidence: None });
+        scope.emit(|| CompositionRouteDecided {
+            conditional_id,
+            chosen,
+            rationale: Some(rationale.into()),
+            evidence: None,
+        });
         return Ok(Flow::Branch(at));
     }
     Ok(Flow::Next)

@@ -45,11 +45,14 @@ struct Ledger {
 impl ChartDefinition {
     pub fn build(self, built: &Built) -> Result<Runner> {
         let seed = Kind::Stage(Action::Immediate(Box::new(|_| Ok(Flow::Next))));
-        let mut nodes = vec![Node::new("seed".into(), "Initialize".into(), Some(format!("Chart: {}", self.name).into()), seed)];
+        let mut nodes =
+            vec![Node::new("seed".into(), "Initialize".into(), Some(format!("Chart: {}", self.name).into()), seed)];
         for stage in self.stages {
             nodes.push(stage.build(built)?);
         }
-        let finish = action(self.answer, "logic", |_, answer| Ok(Flow::Finish(expect_text("The chart's answer", &answer)?.into())));
+        let finish = action(self.answer, "logic", |_, answer| {
+            Ok(Flow::Finish(expect_text("The chart's answer", &answer)?.into()))
+        });
         nodes.push(Node::stage("finalize", "Finalize", "Gives the answer", finish));
         runner("Chart", self.id, nodes)
     }
@@ -57,7 +60,8 @@ impl ChartDefinition {
 
 impl StageDefinition {
     fn build(self, built: &Built) -> Result<Node<Env>> {
-        let branches_of = |branches: Vec<Self>| branches.into_iter().map(|branch| branch.build(built)).collect::<Result<Vec<_>>>();
+        let branches_of =
+            |branches: Vec<Self>| branches.into_iter().map(|branch| branch.build(built)).collect::<Result<Vec<_>>>();
         let mut back_edge = None;
         let kind = match self.work {
             StageWork::Logic(function) => Kind::Stage(action(function, "logic", |_, _| Ok(Flow::Next))),
@@ -69,14 +73,22 @@ impl StageDefinition {
                 let ids: Vec<Text> = branches.iter().map(|branch| branch.id.clone()).collect();
                 let pick = move |scope: &RunScope, chosen: Value| {
                     ids.iter().position(|id| Some(id) == chosen.as_text()).map(Flow::Branch).ok_or_else(|| {
-                        error!("ERR_CALLBACK", "The decider '{}' chose {}, which is none of: {}.", scope.stage().node.id, chosen.to_json(), ids.join(", "))
+                        error!(
+                            "ERR_CALLBACK",
+                            "The decider '{}' chose {}, which is none of: {}.",
+                            scope.stage().node.id,
+                            chosen.to_json(),
+                            ids.join(", ")
+                        )
                     })
                 };
                 Kind::Decider(action(choose, "logic", pick), branches_of(branches)?)
             }
             StageWork::BackEdge(BackEdgeDefinition { target, condition, max_passes }) => {
                 back_edge = Some(target);
-                Kind::Stage(action(condition, "logic", move |scope, goes_back| go_back(scope, &goes_back, max_passes.unwrap_or(MAX_PASSES))))
+                Kind::Stage(action(condition, "logic", move |scope, goes_back| {
+                    go_back(scope, &goes_back, max_passes.unwrap_or(MAX_PASSES))
+                }))
             }
             StageWork::Mount(MountDefinition { runner, message, into }) => {
                 let message = compute(move |scope: RunScope| async move {
@@ -84,7 +96,9 @@ impl StageDefinition {
                     expect_text("A mounted runner's `message`", &run_function(&scope, message, "logic").await?)
                 });
                 let child = Child { name: self.id.clone(), id: self.id, runner: built.get(runner)?, message };
-                return Ok(child.mount(move |scope, answer| answer.map(|answer| write(scope, into.clone(), answer.into()))));
+                return Ok(
+                    child.mount(move |scope, answer| answer.map(|answer| write(scope, into.clone(), answer.into())))
+                );
             }
         };
         Ok(Node { back_edge, ..Node::new(self.id.clone(), self.id, None, kind) })
@@ -93,7 +107,11 @@ impl StageDefinition {
 
 type Conclude = dyn Fn(&RunScope, Value) -> Result<Flow>;
 
-fn action(function: HostSlot, kind: &'static str, then: impl Fn(&RunScope, Value) -> Result<Flow> + 'static) -> Action<Env> {
+fn action(
+    function: HostSlot,
+    kind: &'static str,
+    then: impl Fn(&RunScope, Value) -> Result<Flow> + 'static,
+) -> Action<Env> {
     let then: Rc<Conclude> = Rc::new(then);
     Action::Awaited(Box::new(move |scope| {
         let then = then.clone();
@@ -105,7 +123,9 @@ fn go_back(scope: &RunScope, goes_back: &Value, max_passes: u32) -> Result<Flow>
     let id = &scope.stage().node.id;
     match scope.local::<Ledger>().visits.borrow().get(id) {
         _ if !goes_back.is_true() => Ok(Flow::Break),
-        Some(passes) if *passes >= max_passes as usize => Err(error!("ERR_LIMIT", "The loop '{id}' would go on after {max_passes} passes, which is its `maxPasses`.")),
+        Some(passes) if *passes >= max_passes as usize => {
+            Err(error!("ERR_LIMIT", "The loop '{id}' would go on after {max_passes} passes, which is its `maxPasses`."))
+        }
         _ => Ok(Flow::Next),
     }
 }
@@ -123,7 +143,9 @@ async fn run_function(scope: &RunScope, function: HostSlot, kind: &'static str) 
     let (ledger, id) = (scope.local::<Ledger>(), &scope.stage().node.id);
     let visit = *ledger.visits.borrow_mut().entry(id.clone()).and_modify(|visits| *visits += 1).or_insert(1);
     let state: Vec<(Text, Value)> = ledger.keys.borrow().iter().map(|key| (key.clone(), scope.peek(key))).collect();
-    let texts = Value::array(state.iter().filter(|(_, value)| !value.is_absent()).map(|(key, value)| vec![key.clone(), json_of(value)]));
+    let texts = Value::array(
+        state.iter().filter(|(_, value)| !value.is_absent()).map(|(key, value)| vec![key.clone(), json_of(value)]),
+    );
     let reporter = scope.clone();
     let on_emit: OnNote = Rc::new(move |note: Answer| {
         let event = note.value().unwrap_or_default();
@@ -131,11 +153,20 @@ async fn run_function(scope: &RunScope, function: HostSlot, kind: &'static str) 
         reporter.env().events.send(origin, EventName::parse(&event.get("name").text()), payload.into());
     });
     let perform = async {
-        let started = scope.env().host.start(HostOp::RunStage, &[function.into(), texts, message_of(scope).into()], Some(on_emit));
+        let started = scope.env().host.start(
+            HostOp::RunStage,
+            &[function.into(), texts, message_of(scope).into()],
+            Some(on_emit),
+        );
         started.await.map_err(|thrown| thrown.blame(&format!("The stage '{id}'")))?.value()
     };
     // Branches of a fork run in any order, so the key is made of the stage's own id and visit.
-    let effect = Effect { kind, iteration: visit as u32, position: Value::from(id).fingerprint() as u32, request: object! { "name": id.to_name() } };
+    let effect = Effect {
+        kind,
+        iteration: visit as u32,
+        position: Value::from(id).fingerprint() as u32,
+        request: object! { "name": id.to_name() },
+    };
     let is_served = kind == "stage" && scope.was_performed(&effect);
     let done = scope.effect(effect, perform).await?;
     for read in done.get("reads").items() {
@@ -154,7 +185,13 @@ async fn run_function(scope: &RunScope, function: HostSlot, kind: &'static str) 
 fn json_of(value: &Value) -> Text {
     match value {
         Value::Absent => Text::default(),
-        Value::Derived(derived) => if let Derived::Json(json) = &**derived { json.clone() } else { value.to_json().into() },
+        Value::Derived(derived) => {
+            if let Derived::Json(json) = &**derived {
+                json.clone()
+            } else {
+                value.to_json().into()
+            }
+        }
         other => other.to_json().into(),
     }
 }
@@ -162,14 +199,30 @@ fn json_of(value: &Value) -> Text {
 impl ForeignDefinition {
     pub fn build(self) -> Runner {
         let id = self.id.clone();
-        let run = Node::new("run".into(), id.clone(), Some("Runner: an object with a run method".into()), Kind::Stage(Action::awaited(&Rc::new(self), run_foreign)));
-        Runner { kind: "Runner", id, chart: Rc::new(Chart { nodes: vec![run] }), configuration: Value::Absent, secrets: Vec::new() }
+        let run = Node::new(
+            "run".into(),
+            id.clone(),
+            Some("Runner: an object with a run method".into()),
+            Kind::Stage(Action::awaited(&Rc::new(self), run_foreign)),
+        );
+        Runner {
+            kind: "Runner",
+            id,
+            chart: Rc::new(Chart { nodes: vec![run] }),
+            configuration: Value::Absent,
+            secrets: Vec::new(),
+        }
     }
 }
 
 async fn run_foreign(foreign: Rc<ForeignDefinition>, scope: RunScope) -> Result<Flow> {
     let (role, message) = (format!("The runner '{}'", foreign.id), message_of(&scope));
-    let effect = Effect { kind: "runner", iteration: 0, position: 0, request: object! { "name": foreign.id.to_name(), "args": &message } };
+    let effect = Effect {
+        kind: "runner",
+        iteration: 0,
+        position: 0,
+        request: object! { "name": foreign.id.to_name(), "args": &message },
+    };
     let perform = async {
         let answer = scope.env().host.call(HostOp::RunForeign, &[foreign.slot.into(), (&message).into()]).await;
         expect_text(&role, &answer.map_err(|thrown| thrown.blame(&role))?.value()?)

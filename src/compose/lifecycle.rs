@@ -39,7 +39,13 @@ impl Composition {
 
     fn exit_event(&self, env: &Env, status: &'static str, started_ms: f64) -> CompositionExit {
         let Identity { id, name } = &self.identity;
-        CompositionExit { kind: self.kind, id: id.to_name(), name: name.to_name(), status, duration_ms: env.ms_since(started_ms) }
+        CompositionExit {
+            kind: self.kind,
+            id: id.to_name(),
+            name: name.to_name(),
+            status,
+            duration_ms: env.ms_since(started_ms),
+        }
     }
 
     /// The first node, whose description tells viewers the kind of runner.
@@ -72,7 +78,10 @@ pub fn runner(kind: &'static str, id: Text, nodes: Vec<Node<Env>>) -> Result<Run
     let mut pending: Vec<&Node<Env>> = nodes.iter().collect();
     while let Some(node) = pending.pop() {
         if !seen.insert(node.info.id.clone()) {
-            return Err(error!("ERR_INVALID_ARGUMENT", "The {kind} '{id}' has a stage '{}' already. Choose another id.", node.info.id));
+            return Err(error!(
+                "ERR_INVALID_ARGUMENT",
+                "The {kind} '{id}' has a stage '{}' already. Choose another id.", node.info.id
+            ));
         }
         pending.extend(node.branches());
     }

@@ -59,8 +59,19 @@ struct Progress(RefCell<Vec<BranchProgress>>);
 
 impl ParallelDefinition {
     pub fn build(self, built: &Built) -> Result<Runner> {
-        let branches = self.branches.iter().map(|branch| Ok((Child::new(branch, built)?, branch.required == Some(true)))).collect::<Result<_>>()?;
-        Parallel { identity: self.identity, branches, merge: self.merge.build(), concurrency: self.concurrency, prepare: None }.build()
+        let branches = self
+            .branches
+            .iter()
+            .map(|branch| Ok((Child::new(branch, built)?, branch.required == Some(true))))
+            .collect::<Result<_>>()?;
+        Parallel {
+            identity: self.identity,
+            branches,
+            merge: self.merge.build(),
+            concurrency: self.concurrency,
+            prepare: None,
+        }
+        .build()
     }
 }
 
@@ -69,7 +80,9 @@ impl MergeDefinition {
         match self {
             Self::Answers(merge) => Merge::Answers(Box::new(move |scope, answers| {
                 let by_id = Value::map(answers.into_iter().map(|(id, answer)| (id, answer.into())).collect());
-                Box::pin(async move { expect_text("The merge function", &call(&scope, "The merge function", merge, by_id).await?) })
+                Box::pin(async move {
+                    expect_text("The merge function", &call(&scope, "The merge function", merge, by_id).await?)
+                })
             })),
             Self::Outcomes(merge) => Merge::Outcomes(merge),
             Self::Llm(LlmMergeDefinition { model, prompt }) => Merge::Llm(Box::new(ModelCaller::new(model)), prompt),
@@ -80,10 +93,28 @@ impl MergeDefinition {
 impl Parallel {
     pub fn build(self) -> Result<Runner> {
         let composition = Composition::new(CompositionKind::Parallel, self.identity, self.branches.len());
-        let names = self.branches.iter().map(|(child, _)| Identity { id: child.id.clone(), name: child.name.clone() }).collect();
-        let fork = Rc::new(Fork { composition: composition.clone(), branches: names, merge: self.merge, prepare: self.prepare });
-        let branches = self.branches.into_iter().enumerate().map(|(at, (child, is_required))| branch(&fork, at, child, is_required)).collect();
-        let split = Kind::Fork { action: Some(Action::awaited(&fork, seed)), branches, limit: self.concurrency.unwrap_or(usize::MAX) };
+        let names = self
+            .branches
+            .iter()
+            .map(|(child, _)| Identity { id: child.id.clone(), name: child.name.clone() })
+            .collect();
+        let fork = Rc::new(Fork {
+            composition: composition.clone(),
+            branches: names,
+            merge: self.merge,
+            prepare: self.prepare,
+        });
+        let branches = self
+            .branches
+            .into_iter()
+            .enumerate()
+            .map(|(at, (child, is_required))| branch(&fork, at, child, is_required))
+            .collect();
+        let split = Kind::Fork {
+            action: Some(Action::awaited(&fork, seed)),
+            branches,
+            limit: self.concurrency.unwrap_or(usize::MAX),
+        };
         let join = Node::stage("merge", "Merge", "Makes one answer of the branches'", Action::awaited(&fork, merge));
         let secrets = if let Merge::Llm(model, _) = &fork.merge { model.provider.secrets() } else { Vec::new() };
         Ok(Runner { secrets, ..composition.runner(vec![composition.first_node(split), join])? })
@@ -94,7 +125,9 @@ impl Fork {
     fn complete(&self, env: &Env, stage: &Rc<Stage>, progress: &Progress, at: usize, outcome: Result<Text>) {
         let status = if outcome.is_ok() { "ok" } else { "err" };
         let mut progress = progress.0.borrow_mut();
-        let (Some((started_ms, ended @ None)), Some(branch)) = (progress.get_mut(at), self.branches.get(at)) else { return };
+        let (Some((started_ms, ended @ None)), Some(branch)) = (progress.get_mut(at), self.branches.get(at)) else {
+            return;
+        };
         *ended = Some(outcome);
         let duration_ms = started_ms.map_or(0.0, |started_ms| env.ms_since(started_ms));
         drop(progress);
@@ -105,16 +138,33 @@ impl Fork {
     fn failure(&self, failed: &[(Text, Error)]) -> Error {
         let reasons: Vec<Text> = failed.iter().map(|(id, error)| format!("\n- {id}: {error}").into()).collect();
         let (id, count) = (&self.composition.identity.id, failed.len());
-        let failures = Value::array(failed.iter().map(|(id, error)| object! { "branchId": id, "code": error.code(), "message": error.message() }));
-        let error = error!("ERR_BRANCH_FAILED", "In the Parallel '{id}', {count} of {} branches failed:{}", self.branches.len(), reasons.concat());
-        error.with_fields(object! { "failures": failures }).caused_by(failed.iter().find_map(|(_, error)| error.cause()))
+        let failures = Value::array(
+            failed
+                .iter()
+                .map(|(id, error)| object! { "branchId": id, "code": error.code(), "message": error.message() }),
+        );
+        let error = error!(
+            "ERR_BRANCH_FAILED",
+            "In the Parallel '{id}', {count} of {} branches failed:{}",
+            self.branches.len(),
+            reasons.concat()
+        );
+        error
+            .with_fields(object! { "failures": failures })
+            .caused_by(failed.iter().find_map(|(_, error)| error.cause()))
     }
 }
 
 fn branch(fork: &Rc<Fork>, at: usize, child: Child, is_required: bool) -> Node<Env> {
     let (fork, id, message) = (fork.clone(), child.id.clone(), child.message.clone());
     let message: Compute<Text> = Rc::new(move |scope| {
-        scope.local::<Progress>().0.borrow_mut().get_mut(at).into_iter().for_each(|branch| branch.0 = Some(scope.env().now()));
+        scope
+            .local::<Progress>()
+            .0
+            .borrow_mut()
+            .get_mut(at)
+            .into_iter()
+            .for_each(|branch| branch.0 = Some(scope.env().now()));
         message(scope)
     });
     Child { message, ..child }.mount(move |scope, outcome| {
@@ -138,7 +188,11 @@ async fn seed(fork: Rc<Fork>, scope: RunScope) -> Result<Flow> {
     progress.0.replace(vec![(None, None); fork.branches.len()]);
     scope.emit(|| CompositionForkStart {
         parent_id: fork.composition.identity.id.to_name(),
-        branches: fork.branches.iter().map(|Identity { id, name }| BranchName { id: id.to_name(), name: name.to_name() }).collect(),
+        branches: fork
+            .branches
+            .iter()
+            .map(|Identity { id, name }| BranchName { id: id.to_name(), name: name.to_name() })
+            .collect(),
     });
     scope.on_failure(Box::new(move |env| {
         let never_started = error!("ERR_RUN_ABORTED", "The branch did not start.");
@@ -150,7 +204,9 @@ async fn seed(fork: Rc<Fork>, scope: RunScope) -> Result<Flow> {
 async fn merge(fork: Rc<Fork>, scope: RunScope) -> Result<Flow> {
     let progress = scope.local::<Progress>().0.borrow().clone();
     let (mut answers, mut failed, mut outcomes) = (Answers::new(), Vec::new(), Vec::new());
-    for (id, outcome) in fork.branches.iter().zip(progress).filter_map(|(branch, (_, outcome))| Some((branch.id.clone(), outcome?))) {
+    for (id, outcome) in
+        fork.branches.iter().zip(progress).filter_map(|(branch, (_, outcome))| Some((branch.id.clone(), outcome?)))
+    {
         outcomes.push((id.clone(), object! { "ok": outcome.is_ok(), "value": outcome.as_ref().ok(), "error": outcome.as_ref().err().map(Error::message) }));
         match outcome {
             Ok(answer) => answers.push((id, answer)),
@@ -160,7 +216,10 @@ async fn merge(fork: Rc<Fork>, scope: RunScope) -> Result<Flow> {
     let (outcomes, merged_branch_count) = (Value::map(outcomes), answers.len());
     scope.write(BRANCH_RESULTS, outcomes.clone());
     let (strategy, answer) = match &fork.merge {
-        Merge::Outcomes(merge) => ("outcomes-fn", expect_text("The merge function", &call(&scope, "The merge function", *merge, outcomes).await?)?),
+        Merge::Outcomes(merge) => (
+            "outcomes-fn",
+            expect_text("The merge function", &call(&scope, "The merge function", *merge, outcomes).await?)?,
+        ),
         _ if !failed.is_empty() => return Err(fork.failure(&failed)),
         Merge::Answers(merge) => ("fn", merge(scope.clone(), answers).await?),
         Merge::Llm(model, prompt) => ("llm", ask_model(model, prompt, &answers, &scope).await?),

@@ -42,7 +42,12 @@ pub struct Child {
 
 impl Child {
     pub fn new(definition: &ChildDefinition, built: &Built) -> Result<Self> {
-        Ok(Self { id: definition.id.clone(), name: definition.name.clone(), runner: built.get(definition.runner)?, message: current() })
+        Ok(Self {
+            id: definition.id.clone(),
+            name: definition.name.clone(),
+            runner: built.get(definition.runner)?,
+            message: current(),
+        })
     }
 
     /// `take` gets the child's answer, or its error.
@@ -52,7 +57,9 @@ impl Child {
             let message = message(scope);
             Box::pin(async move { Ok(Flow::Finish(object! { "message": message.await? })) })
         }));
-        let output = Rc::new(move |scope: &RunScope, answer: Result<Value>| take(scope, answer.map(|answer| answer.text())).map(|()| Flow::Next));
+        let output = Rc::new(move |scope: &RunScope, answer: Result<Value>| {
+            take(scope, answer.map(|answer| answer.text())).map(|()| Flow::Next)
+        });
         Node::new(self.id, self.name, None, Kind::Subflow(self.runner.chart.clone(), Some(Isolation { input, output })))
     }
 
@@ -77,5 +84,8 @@ pub async fn call(scope: &RunScope, role: &'static str, function: HostSlot, argu
 }
 
 pub fn expect_text(role: &str, value: &Value) -> Result<Text> {
-    value.as_text().cloned().ok_or_else(|| error!("ERR_CALLBACK", "{role} must give a string, but gave {}.", value.type_name()))
+    value
+        .as_text()
+        .cloned()
+        .ok_or_else(|| error!("ERR_CALLBACK", "{role} must give a string, but gave {}.", value.type_name()))
 }

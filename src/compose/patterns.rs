@@ -45,7 +45,11 @@ struct Kit {
 
 impl PatternDefinition {
     pub fn build(self) -> Result<Runner> {
-        let kit = Kit { identity: self.identity, model: Rc::new(ModelCaller::new(self.model)), concurrency: self.concurrency };
+        let kit = Kit {
+            identity: self.identity,
+            model: Rc::new(ModelCaller::new(self.model)),
+            concurrency: self.concurrency,
+        };
         let mut runner = match self.shape {
             PatternShape::SelfConsistency(vote) => kit.self_consistency(vote),
             PatternShape::Reflection(reflection) => kit.reflection(reflection),
@@ -65,10 +69,22 @@ fn child(id: String, runner: &Rc<Runner>, message: Compute<Text>) -> Child {
 
 impl Kit {
     fn caller(&self, system_prompt: Text) -> Result<Rc<Runner>> {
-        llm_call("llm-call".into(), self.model.clone(), ContextDefinition { system_prompt, ..ContextDefinition::default() }).map(Rc::new)
+        llm_call(
+            "llm-call".into(),
+            self.model.clone(),
+            ContextDefinition { system_prompt, ..ContextDefinition::default() },
+        )
+        .map(Rc::new)
     }
 
-    fn parallel(&self, label: &str, count: usize, prompt: Text, message: &dyn Fn(usize) -> Compute<Text>, merge: Merge) -> Result<Parallel> {
+    fn parallel(
+        &self,
+        label: &str,
+        count: usize,
+        prompt: Text,
+        message: &dyn Fn(usize) -> Compute<Text>,
+        merge: Merge,
+    ) -> Result<Parallel> {
         let caller = self.caller(prompt)?;
         let branches = (0..count).map(|at| (child(format!("{label}-{at}"), &caller, message(at)), false)).collect();
         Ok(Parallel { identity: self.identity.clone(), branches, merge, concurrency: self.concurrency, prepare: None })
@@ -80,11 +96,18 @@ impl Kit {
     }
 
     /// The proposer sees its last attempt with the critique, and the answer is the last attempt.
-    fn reflection(&self, ReflectionDefinition { proposer_prompt, critic_prompt, marker, passes }: ReflectionDefinition) -> Result<Runner> {
+    fn reflection(
+        &self,
+        ReflectionDefinition { proposer_prompt, critic_prompt, marker, passes }: ReflectionDefinition,
+    ) -> Result<Runner> {
         let revise = compute(async |scope: RunScope| {
             let Some(critique) = scope.read(CRITIQUE).non_empty() else { return Ok(message_of(&scope)) };
             let (attempt, critique) = (tagged("attempt", &scope.read(CURRENT)), tagged("critique", &critique));
-            Ok(format!("{}\n\n{attempt}\n{critique}\n\nGive a better attempt that meets the critique.", message_of(&scope)).into())
+            Ok(format!(
+                "{}\n\n{attempt}\n{critique}\n\nGive a better attempt that meets the critique.",
+                message_of(&scope)
+            )
+            .into())
         });
         let ask = Text::from(format!("Critique the attempt. If it needs no change, say {marker}."));
         let review = compute(move |scope: RunScope| {
@@ -101,7 +124,10 @@ impl Kit {
     }
 
     /// Every speaker, the judge too, sees the question and all that was said.
-    fn debate(&self, DebateDefinition { proposer_prompt, critic_prompt, judge_prompt, rounds }: DebateDefinition) -> Result<Runner> {
+    fn debate(
+        &self,
+        DebateDefinition { proposer_prompt, critic_prompt, judge_prompt, rounds }: DebateDefinition,
+    ) -> Result<Runner> {
         let so_far = compute(async |scope: RunScope| {
             let said: Vec<Text> = [message_of(&scope)].into_iter().chain(scope.read(TRANSCRIPT).iter()).collect();
             Ok(said.join("\n\n").into())
@@ -121,7 +147,10 @@ impl Kit {
         sequence(self.identity.clone(), steps)
     }
 
-    fn map_reduce(&self, MapReduceDefinition { prompt, shard_count, split, reduce }: MapReduceDefinition) -> Result<Runner> {
+    fn map_reduce(
+        &self,
+        MapReduceDefinition { prompt, shard_count, split, reduce }: MapReduceDefinition,
+    ) -> Result<Runner> {
         let prepare = compute(move |scope: RunScope| async move {
             let shards = call(&scope, "split", split, message_of(&scope).into()).await?;
             if shards.type_name() != "array" || shards.items().iter().any(|shard| shard.as_text().is_none()) {
@@ -129,21 +158,38 @@ impl Kit {
             }
             // Dropping the rest would answer from a part of the input without saying so.
             if shards.items().iter().skip(shard_count).any(|shard| !shard.text().is_empty()) {
-                return Err(error!("ERR_CALLBACK", "split gave {} shards, but `shardCount` is {shard_count}.", shards.items().len()));
+                return Err(error!(
+                    "ERR_CALLBACK",
+                    "split gave {} shards, but `shardCount` is {shard_count}.",
+                    shards.items().len()
+                ));
             }
             scope.write(SHARDS, shards);
             Ok(())
         });
-        let shard = |at: usize| compute(move |scope: RunScope| async move { Ok(scope.read(SHARDS).items().get(at).map(Value::text).unwrap_or_default()) });
-        Parallel { prepare: Some(prepare), ..self.parallel("shard", shard_count, prompt, &shard, reduce.build())? }.build()
+        let shard = |at: usize| {
+            compute(move |scope: RunScope| async move {
+                Ok(scope.read(SHARDS).items().get(at).map(Value::text).unwrap_or_default())
+            })
+        };
+        Parallel { prepare: Some(prepare), ..self.parallel("shard", shard_count, prompt, &shard, reduce.build())? }
+            .build()
     }
 
-    fn tree_of_thoughts(&self, TreeDefinition { prompt, depth, branching_factor, beam_width, score }: TreeDefinition) -> Result<Runner> {
-        let merge = Merge::Answers(Box::new(move |scope, thoughts| Box::pin(keep_best(scope, thoughts, score, beam_width))));
+    fn tree_of_thoughts(
+        &self,
+        TreeDefinition { prompt, depth, branching_factor, beam_width, score }: TreeDefinition,
+    ) -> Result<Runner> {
+        let merge =
+            Merge::Answers(Box::new(move |scope, thoughts| Box::pin(keep_best(scope, thoughts, score, beam_width))));
         let identity = Identity { id: [&self.identity.id, "-level"].concat().into(), name: "Level".into() };
-        let level = Rc::new(Parallel { identity, ..self.parallel("thought", branching_factor, prompt, &|_| current(), merge)? }.build()?);
+        let level = Rc::new(
+            Parallel { identity, ..self.parallel("thought", branching_factor, prompt, &|_| current(), merge)? }
+                .build()?,
+        );
         let composition = Composition::new(CompositionKind::Loop, self.identity.clone(), 1);
-        Repeat { composition, passes: depth, limit_ms: None, until: None }.around(vec![child("body".into(), &level, current()).mount_into(|| CURRENT)])
+        Repeat { composition, passes: depth, limit_ms: None, until: None }
+            .around(vec![child("body".into(), &level, current()).mount_into(|| CURRENT)])
     }
 }
 
@@ -168,7 +214,9 @@ async fn keep_best(scope: RunScope, thoughts: Answers, score: HostSlot, beam_wid
     let mut best: Vec<(f64, Text)> = Vec::new();
     for (_, thought) in thoughts {
         let scored = call(&scope, "score", score, (&thought).into()).await?;
-        let points = scored.as_number().ok_or_else(|| error!("ERR_CALLBACK", "score must give a number, but gave {}.", scored.type_name()))?;
+        let points = scored
+            .as_number()
+            .ok_or_else(|| error!("ERR_CALLBACK", "score must give a number, but gave {}.", scored.type_name()))?;
         best.insert(best.partition_point(|(other, _)| *other >= points), (points, thought));
         best.truncate(beam_width);
     }

@@ -39,9 +39,12 @@ impl LoopDefinition {
                 Ok(call(&scope, "until", until, pass).await?.is_true())
             })
         });
-        let passes = self.times.map_or(DEFAULT_PASSES, |times| if times.fract() == 0.0 { (times as u32).clamp(1, MAX_PASSES) } else { 1 });
+        let passes = self
+            .times
+            .map_or(DEFAULT_PASSES, |times| if times.fract() == 0.0 { (times as u32).clamp(1, MAX_PASSES) } else { 1 });
         let composition = Composition::new(CompositionKind::Loop, self.identity, 1);
-        Repeat { composition, passes, limit_ms: self.for_at_most_ms, until }.around(vec![Child::new(&self.body, built)?.mount_into(|| CURRENT)])
+        Repeat { composition, passes, limit_ms: self.for_at_most_ms, until }
+            .around(vec![Child::new(&self.body, built)?.mount_into(|| CURRENT)])
     }
 }
 
@@ -71,7 +74,9 @@ async fn read_clock(scope: &RunScope) -> Result<f64> {
 async fn seed(repeat: Rc<Repeat>, scope: RunScope) -> Result<Flow> {
     repeat.composition.enter(&scope);
     let (open, stage, this) = (scope.local::<OpenPass>(), scope.stage().clone(), repeat.clone());
-    scope.on_failure(Box::new(move |env| open.0.get().into_iter().for_each(|pass| env.events.emit(&stage, || this.exit_event(pass, "break")))));
+    scope.on_failure(Box::new(move |env| {
+        open.0.get().into_iter().for_each(|pass| env.events.emit(&stage, || this.exit_event(pass, "break")))
+    }));
     scope.write(START_MS, if repeat.limit_ms.is_some() { read_clock(&scope).await? } else { scope.env().now() });
     Ok(Flow::Next)
 }
@@ -88,7 +93,9 @@ async fn guard(repeat: Rc<Repeat>, scope: RunScope) -> Result<Flow> {
     let iteration = scope.read(ITERATION);
     let (reason, status) = match (repeat.limit_ms, &repeat.until) {
         _ if iteration >= repeat.passes => ("budget", Some("budget_exhausted")),
-        (Some(limit_ms), _) if read_clock(&scope).await? - scope.read(START_MS) >= limit_ms => ("budget", Some("budget_exhausted")),
+        (Some(limit_ms), _) if read_clock(&scope).await? - scope.read(START_MS) >= limit_ms => {
+            ("budget", Some("budget_exhausted"))
+        }
         (_, Some(until)) if until(scope.clone()).await? => ("guard_false", Some("ok")),
         _ => ("body_complete", None),
     };

@@ -21,7 +21,12 @@ impl SwarmDefinition {
         let composition = Composition::new(CompositionKind::Loop, self.identity.clone(), self.agents.len());
         let mount = |agent| Ok(Child::new(agent, built)?.mount_into(|| CURRENT).then_back_to("route".into()));
         let agents = self.agents.iter().map(mount).collect::<Result<_>>()?;
-        let route = Node::fixed("route", "Route", "Picks the next agent, or none", Kind::Decider(Action::awaited(&Rc::new(self), route), agents));
+        let route = Node::fixed(
+            "route",
+            "Route",
+            "Picks the next agent, or none",
+            Kind::Decider(Action::awaited(&Rc::new(self), route), agents),
+        );
         composition.runner(vec![composition.seed(), route, composition.finalize()])
     }
 }
@@ -34,9 +39,19 @@ async fn route(swarm: Rc<SwarmDefinition>, scope: RunScope) -> Result<Flow> {
     let chosen = call(&scope, "route", swarm.route, object! { "message": scope.read(CURRENT) }).await?.text();
     let Some(at) = swarm.agents.iter().position(|agent| agent.id == chosen) else { return Ok(Flow::Next) };
     let conditional_id = swarm.identity.id.to_name();
-    scope.emit(|| CompositionRouteDecided { conditional_id, chosen: chosen.to_name(), rationale: None, evidence: None });
+    scope.emit(|| CompositionRouteDecided {
+        conditional_id,
+        chosen: chosen.to_name(),
+        rationale: None,
+        evidence: None,
+    });
     if let Some(from) = scope.read(ACTIVE_AGENT).non_empty() {
-        scope.emit(|| AgentHandoff { from_agent_id: from.to_name(), to_agent_id: chosen.to_name(), reason: None, via_protocol: Some("native") });
+        scope.emit(|| AgentHandoff {
+            from_agent_id: from.to_name(),
+            to_agent_id: chosen.to_name(),
+            reason: None,
+            via_protocol: Some("native"),
+        });
     }
     scope.write(ACTIVE_AGENT, chosen);
     scope.write(ITERATION, hops + 1);

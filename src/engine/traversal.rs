@@ -107,7 +107,10 @@ async fn visit<E: 'static>(node: &Node<E>, place: &Place<E>) -> Result<Then> {
     let scope = begin(node, place);
     let stage = scope.stage();
     let action = match &node.kind {
-        Kind::Stage(action) | Kind::Decider(action, _) | Kind::Caller(action, _) | Kind::Fork { action: Some(action), .. } => Some(action),
+        Kind::Stage(action)
+        | Kind::Decider(action, _)
+        | Kind::Caller(action, _)
+        | Kind::Fork { action: Some(action), .. } => Some(action),
         Kind::Fork { action: None, .. } => None,
         Kind::Subflow(chart, isolation) => {
             let then = match isolation {
@@ -220,7 +223,9 @@ impl<E: 'static> Scope<E> {
     /// the stage's others in the journal, whatever the timing.
     pub fn call<'a>(&'a self, callee: &'a Node<E>, label: Text, input: Value) -> Pending<'a, Value> {
         Box::pin(async move {
-            let Kind::Subflow(chart, _) = &callee.kind else { return Err(error!("ERR_INVALID_CHART", "Only a subflow can be called.")) };
+            let Kind::Subflow(chart, _) = &callee.kind else {
+                return Err(error!("ERR_INVALID_CHART", "Only a subflow can be called."));
+            };
             let mount = begin(callee, self.place());
             let outcome = run_mounted(chart, &mount, &label, input).await;
             mount.commit(outcome.as_ref().err());

@@ -161,7 +161,8 @@ pub fn is_question(piece: &Piece) -> bool {
 fn outcome_of(holder: &Value, key: &str) -> Option<Result<Value>> {
     let failure = holder.get("failure");
     if failure.is_some() {
-        return Some(Err(Error::new(failure.get("code").text(), failure.get("message").text()).with_fields(failure.get("fields").clone())));
+        return Some(Err(Error::new(failure.get("code").text(), failure.get("message").text())
+            .with_fields(failure.get("fields").clone())));
     }
     (!holder.get(key).is_absent()).then(|| Ok(holder.get(key).clone()))
 }

@@ -142,17 +142,20 @@ impl Rerun {
                 on_path.unwrap_or_else(|| self.is_used.borrow().iter().rposition(|is_used| *is_used).unwrap_or(0));
             let call = self.recorded.entries.get(place).map_or(0, |entry| entry.calls_so_far)
                 + usize::from(key.kind == "model");
-            return self
-                .recorded_stop()
-                .map(Err)
-                .ok_or_else(|| (place, route(call, format!("the {} is not in the recording", name_of(key, request))).into()));
+            return self.recorded_stop().map(Err).ok_or_else(|| {
+                (place, route(call, format!("the {} is not in the recording", name_of(key, request))).into())
+            });
         };
         if let Some(divergence) = self.difference(entry, request) {
             return Err((place, divergence.into()));
         }
         self.is_used.borrow_mut().get_mut(place).into_iter().for_each(|is_used| *is_used = true);
         entry.outcome.clone().ok_or_else(|| {
-            (place, route(entry.calls_so_far, "the recording ends, because it was saved while the run went on".into()).into())
+            (
+                place,
+                route(entry.calls_so_far, "the recording ends, because it was saved while the run went on".into())
+                    .into(),
+            )
         })
     }
 

@@ -15,7 +15,11 @@ pub fn json_scalars(json: &str) -> impl Iterator<Item = (usize, &str)> {
             }
             at += 1;
         } else {
-            at += bytes.iter().skip(at).take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-')).count();
+            at += bytes
+                .iter()
+                .skip(at)
+                .take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-'))
+                .count();
         }
         Some((start, json.get(start..at)?))
     })

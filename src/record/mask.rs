@@ -74,8 +74,14 @@ impl Mask {
 
     fn whole_text(&self, text: &Text, depth: usize) -> Text {
         let is_json = text.trim_start().starts_with(['{', '[']);
-        let may_hide = || self.patterns.is_some() || !self.wholes.is_empty() || text.contains('\\') || !find(text, &self.literals).is_empty();
-        let text = if is_json && depth < MAX_DEPTH && may_hide() { self.json_values(text, depth) } else { text.clone() };
+        let may_hide = || {
+            self.patterns.is_some()
+                || !self.wholes.is_empty()
+                || text.contains('\\')
+                || !find(text, &self.literals).is_empty()
+        };
+        let text =
+            if is_json && depth < MAX_DEPTH && may_hide() { self.json_values(text, depth) } else { text.clone() };
         replace(&text, self.spans(&text, if is_json { depth.max(MAX_DEPTH - 1) } else { depth }))
     }
 
@@ -83,8 +89,14 @@ impl Mask {
     fn spans(&self, text: &str, depth: usize) -> Vec<Range<usize>> {
         let mut spans = find(text, &self.literals);
         spans.extend(self.patterns.as_ref().map(|patterns| patterns(text)).unwrap_or_default());
-        if depth < MAX_DEPTH && let Some(plain) = Unescaped::of(text) {
-            spans.extend(self.spans(&plain.text, depth + 1).into_iter().map(|span| plain.source_of(span.start)..plain.source_of(span.end)));
+        if depth < MAX_DEPTH
+            && let Some(plain) = Unescaped::of(text)
+        {
+            spans.extend(
+                self.spans(&plain.text, depth + 1)
+                    .into_iter()
+                    .map(|span| plain.source_of(span.start)..plain.source_of(span.end)),
+            );
         }
         spans
     }
@@ -94,7 +106,11 @@ impl Mask {
     fn json_values(&self, json: &Text, depth: usize) -> Text {
         let (mut masked, mut done) = (String::new(), 0);
         for (start, token) in json_scalars(json) {
-            let value = if token.starts_with('"') { Value::parse(token.as_bytes()).unwrap_or_default().text() } else { Text::copy(token) };
+            let value = if token.starts_with('"') {
+                Value::parse(token.as_bytes()).unwrap_or_default().text()
+            } else {
+                Text::copy(token)
+            };
             let masked_value = self.nested_text(&value, depth + 1);
             if masked_value != value {
                 masked.push_str(json.get(done..start).unwrap_or_default());

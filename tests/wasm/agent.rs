@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use agentfootprint_wasm::adapters::{Env, HostOp};
 use agentfootprint_wasm::agent::RunContext;
-use agentfootprint_wasm::compose;
 use agentfootprint_wasm::bindings::live_bytes;
+use agentfootprint_wasm::compose;
 use agentfootprint_wasm::engine::{Cancel, Error, FromValue, Result, Value};
 use agentfootprint_wasm::events::Emitter;
 use agentfootprint_wasm::record::pack::unpack;

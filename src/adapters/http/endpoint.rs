@@ -66,7 +66,9 @@ impl Endpoint {
         };
         let named = headers.chain(query).filter(|(name, _)| holds_secret(name)).map(|(_, value)| value.trim());
         // A server would echo the part after a scheme such as `Bearer`, one cookie, or a parameter decoded.
-        let parts = named.flat_map(|value| value.split([' ', ';'])).flat_map(|part| [part, part.split_once('=').map_or(part, |(_, value)| value)]);
+        let parts = named
+            .flat_map(|value| value.split([' ', ';']))
+            .flat_map(|part| [part, part.split_once('=').map_or(part, |(_, value)| value)]);
         let forms = parts.flat_map(|part| [Text::copy(part), percent_decoded(part)]);
         forms.chain(self.definition.api_key.as_deref().map(|key| Text::copy(key.trim()))).collect()
     }

@@ -44,7 +44,9 @@ pub async fn backtrack(recorded: &Recorded, definition: BacktrackDefinition, env
     let mut result = BacktrackResult {
         verdict: BacktrackVerdict::NotReproducible,
         summary: format!(
-            "No model was asked, because the recorded reply of call {} does not match `wrong`. It is: {}", call.number, Derived::Summary(reply.content.clone()).resolve().to_json()
+            "No model was asked, because the recorded reply of call {} does not match `wrong`. It is: {}",
+            call.number,
+            Derived::Summary(reply.content.clone()).resolve().to_json()
         )
         .into(),
         call: call.number,

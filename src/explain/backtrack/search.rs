@@ -130,7 +130,8 @@ impl<'a> Search<'a> {
 
     async fn find_sufficient(&mut self, pool: &[usize]) -> Result<std::result::Result<Set, Finding>> {
         // A cause that a wrong guess made too large still suffices without the innocent item.
-        let shrunk = self.causes.iter().map(|cause| cause.iter().copied().filter(|item| pool.contains(item)).collect::<Set>());
+        let shrunk =
+            self.causes.iter().map(|cause| cause.iter().copied().filter(|item| pool.contains(item)).collect::<Set>());
         for rest in shrunk.filter(|rest| !rest.is_empty()).collect::<Vec<_>>() {
             if self.test(&rest).await? == Some(true) {
                 return Ok(Ok(rest));

@@ -86,7 +86,10 @@ pub fn diagnose_json(text: &str) -> Error {
             )
         }
         Err(cause) if text.starts_with('{') => damaged(&format!("its JSON is invalid ({cause})")),
-        _ => error!("ERR_NOT_A_RECORDING", "This is not a recording: it is neither a packed one nor a JSON object. For a file, pass its contents, not its path."),
+        _ => error!(
+            "ERR_NOT_A_RECORDING",
+            "This is not a recording: it is neither a packed one nor a JSON object. For a file, pass its contents, not its path."
+        ),
     }
 }
 
