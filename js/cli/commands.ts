@@ -60,7 +60,10 @@ function open(file: string): Recording {
 
 function numberOf(flags: Flags, flag: 'call' | 'max-calls' | 'noise'): number | undefined {
   const text = flags[flag];
-  if (text !== undefined && !(flag === 'noise' ? /^(0|0?\.[0-4]\d*)$/ : /^[1-9]\d{0,8}$/).test(text)) throw new Error(`--${flag} needs ${flag === 'noise' ? 'a number from 0 to below 0.5' : 'a whole number from 1'}, but got '${text}'.`);
+  if (text !== undefined && !(flag === 'noise' ? /^(0|0?\.[0-4]\d*)$/ : /^[1-9]\d{0,8}$/).test(text))
+    throw new Error(
+      `--${flag} needs ${flag === 'noise' ? 'a number from 0 to below 0.5' : 'a whole number from 1'}, but got '${text}'.`,
+    );
   return text === undefined ? undefined : Number(text);
 }
 
@@ -93,7 +96,8 @@ async function why([file]: [string, string], flags: Flags): Promise<Output> {
   if (baseURL === undefined && environment('OPENAI_API_KEY') === undefined) {
     throw new Error('why needs a model. Pass --base-url, or set OPENAI_BASE_URL or OPENAI_API_KEY.');
   }
-  if (baseURL !== undefined && !/^https?:\/\//i.test(baseURL)) throw new Error('--base-url must start with http:// or https://.');
+  if (baseURL !== undefined && !/^https?:\/\//i.test(baseURL))
+    throw new Error('--base-url must start with http:// or https://.');
   const provider = openai({ baseURL });
   const { model = request.model } = flags;
   const [maxCalls = DEFAULT_MAX_CALLS, noise] = [numberOf(flags, 'max-calls'), numberOf(flags, 'noise')];

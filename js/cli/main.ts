@@ -54,7 +54,9 @@ export async function main(args: string[]): Promise<number> {
     process.stdout.write(`${plain(flags.json ? JSON.stringify(data, undefined, 2) : lines.join('\n'))}\n`);
     return isNegative ? 1 : 0;
   } catch (error) {
-    process.stderr.write(`agentfootprint-wasm: ${plain(messageOf(error).replace(/ To specify a positional.*/s, ' See --help.'))}\n`);
+    process.stderr.write(
+      `agentfootprint-wasm: ${plain(messageOf(error).replace(/ To specify a positional.*/s, ' See --help.'))}\n`,
+    );
     return 2;
   }
 }

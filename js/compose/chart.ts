@@ -58,24 +58,36 @@ export class ChartBuilder<State> {
   }
 
   /** Runs the one branch that `choose` names. */
-  decider<Id extends string>(id: string, choose: StageFunction<State, NoInfer<Id>>, branches: Readonly<Record<Id, Branch<State>>>): this {
+  decider<Id extends string>(
+    id: string,
+    choose: StageFunction<State, NoInfer<Id>>,
+    branches: Readonly<Record<Id, Branch<State>>>,
+  ): this {
     is.check('decider(): the function', choose, is.func);
     const describe = branchesOf(branches);
     return this.#add(id, (catalog) => ({ decider: { choose: catalog.add(choose), branches: describe(catalog) } }));
   }
 
   /** Runs all the branches at once, and waits for them. The first to fail aborts the others. */
-  fork(id: string, branches: Readonly<Record<string, Branch<State>>>, options: { readonly concurrency?: number } = {}): this {
+  fork(
+    id: string,
+    branches: Readonly<Record<string, Branch<State>>>,
+    options: { readonly concurrency?: number } = {},
+  ): this {
     is.checkOptions('fork()', options, { concurrency: is.positiveInteger });
     const [describe, { concurrency }] = [branchesOf(branches), options];
     return this.#add(id, (catalog) => ({ fork: { branches: describe(catalog), concurrency } }));
   }
 
   /** Goes back to the stage `to` while the condition holds. After `maxPasses`, 500 by default, the run fails. */
-  loop(id: string, options: { readonly to: string; readonly while: StageFunction<State, boolean>; readonly maxPasses?: number }): this {
+  loop(
+    id: string,
+    options: { readonly to: string; readonly while: StageFunction<State, boolean>; readonly maxPasses?: number },
+  ): this {
     is.checkOptions('loop()', options, { to: is.text, while: is.func, maxPasses: is.positiveInteger }, 'to', 'while');
     const { to: target, maxPasses } = options;
-    if (!this.#stages.has(target)) throw invalidArgument(`The loop '${id}' goes back to '${target}', which is not an earlier stage.`);
+    if (!this.#stages.has(target))
+      throw invalidArgument(`The loop '${id}' goes back to '${target}', which is not an earlier stage.`);
     const condition = asPredicate(options.while);
     return this.#add(id, (catalog) => ({ backEdge: { target, condition: catalog.add(condition), maxPasses } }));
   }
@@ -86,7 +98,11 @@ export class ChartBuilder<State> {
     const stages = [...this.#stages];
     return new Chart(
       blueprintOf('Chart', this.#options, [], (identity, catalog) => ({
-        chart: { ...identity, stages: stages.map(([id, work]) => ({ id, work: work(catalog) })), answer: catalog.add(answer) },
+        chart: {
+          ...identity,
+          stages: stages.map(([id, work]) => ({ id, work: work(catalog) })),
+          answer: catalog.add(answer),
+        },
       })),
     );
   }
@@ -100,8 +116,13 @@ export class ChartBuilder<State> {
 }
 
 function branchesOf<State>(branches: Readonly<Record<string, Branch<State>>>): Describe<StageDefinition[]> {
-  is.check('The branches', branches, [(value) => is.isObject(value) && Object.keys(value).length > 0, 'an object of at least one branch']);
-  const all = Object.entries(branches).map(([id, branch]) => (is.check("A branch's id", id, stageIdRule), [id, workOf(branch)] as const));
+  is.check('The branches', branches, [
+    (value) => is.isObject(value) && Object.keys(value).length > 0,
+    'an object of at least one branch',
+  ]);
+  const all = Object.entries(branches).map(
+    ([id, branch]) => (is.check("A branch's id", id, stageIdRule), [id, workOf(branch)] as const),
+  );
   return (catalog) => all.map(([id, work]) => ({ id, work: work(catalog) }));
 }
 
@@ -114,7 +135,13 @@ function workOf<State>(branch: Branch<State>): Describe<StageWork> {
     is.checkOptions('An effect', branch, { effect: is.func }, 'effect');
     return (catalog) => ({ effect: catalog.add(quietly(branch.effect)) });
   }
-  is.checkOptions('A mounted runner', branch, { runner: runnerRule, into: is.text, message: is.func }, 'runner', 'into');
+  is.checkOptions(
+    'A mounted runner',
+    branch,
+    { runner: runnerRule, into: is.text, message: is.func },
+    'runner',
+    'into',
+  );
   const { runner, into, message } = branch;
   return (catalog) => ({ mount: { runner: catalog.placeOf(runner), into, message: catalog.addOptional(message) } });
 }

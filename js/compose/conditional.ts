@@ -23,7 +23,12 @@ export class ConditionalBuilder {
     this.#options = checkedOptions('Conditional', options);
   }
 
-  when(id: string, predicate: (input: { readonly message: string }) => boolean | Promise<boolean>, runner: RunnerLike, name?: string): this {
+  when(
+    id: string,
+    predicate: (input: { readonly message: string }) => boolean | Promise<boolean>,
+    runner: RunnerLike,
+    name?: string,
+  ): this {
     is.check('when(): the predicate', predicate, is.func);
     addChild(this.#branches, 'when()', { id, name, runner, function: asPredicate(predicate) });
     return this;

@@ -7,7 +7,11 @@ import { RunnerBase, type RunnerOptions } from '../runner/runner.js';
 import { asPredicate, blueprintOf, checkedOptions, describeChild, runnerRule } from './parts.js';
 
 /** Ends a loop by returning true. */
-export type UntilGuard = (pass: { readonly iteration: number; readonly latestOutput: string; readonly startMs: number }) => boolean | Promise<boolean>;
+export type UntilGuard = (pass: {
+  readonly iteration: number;
+  readonly latestOutput: string;
+  readonly startMs: number;
+}) => boolean | Promise<boolean>;
 
 /** The body's answer is its next message. After each pass it checks the count, then the time, then `until`. */
 export class Loop extends RunnerBase {
@@ -58,7 +62,11 @@ export class LoopBuilder {
 
   build(): Loop {
     if (!this.#body) throw invalidArgument('A Loop needs a repeat().');
-    const [body, times, forAtMostMs] = [{ id: 'body', runner: this.#body, function: this.#until }, this.#times, this.#forAtMostMs];
+    const [body, times, forAtMostMs] = [
+      { id: 'body', runner: this.#body, function: this.#until },
+      this.#times,
+      this.#forAtMostMs,
+    ];
     return new Loop(
       blueprintOf('Loop', this.#options, [body], (identity, catalog) => ({
         loop: { identity, body: describeChild(body, catalog), times, forAtMostMs },

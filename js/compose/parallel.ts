@@ -24,7 +24,8 @@ export interface BranchOptions {
 }
 
 /** How a branch ended. */
-export type BranchOutcome = { readonly ok: true; readonly value: string } | { readonly ok: false; readonly error: string };
+export type BranchOutcome =
+  { readonly ok: true; readonly value: string } | { readonly ok: false; readonly error: string };
 
 /** Makes one answer from those of the branches, by id. */
 export type MergeFn<Result = string> = (results: Readonly<Record<string, Result>>) => string | Promise<string>;
@@ -46,7 +47,13 @@ export function mergeWithFn(merge: MergeFn): Merge {
 }
 
 export function mergeWithLLM(options: MergeWithLLMOptions): Merge {
-  const rules = { provider: is.object, model: is.text, prompt: is.text, temperature: is.finite, maxTokens: is.positiveInteger };
+  const rules = {
+    provider: is.object,
+    model: is.text,
+    prompt: is.text,
+    temperature: is.finite,
+    maxTokens: is.positiveInteger,
+  };
   is.checkOptions('mergeWithLLM()', options, rules, 'provider', 'model', 'prompt');
   const { prompt, ...model } = options;
   return (slots) => ({ llm: { model: describeModel(model, slots), prompt } });
@@ -102,10 +109,16 @@ export class ParallelBuilder {
   build(): Parallel {
     const [branches, merge, { concurrency }] = [[...this.#branches.values()], this.#merge, this.#options];
     if (branches.length < 2) throw invalidArgument('A Parallel needs at least 2 branches.');
-    if (!merge) throw invalidArgument('A Parallel needs a merge: mergeWithFn(), mergeOutcomesWithFn() or mergeWithLLM().');
+    if (!merge)
+      throw invalidArgument('A Parallel needs a merge: mergeWithFn(), mergeOutcomesWithFn() or mergeWithLLM().');
     return new Parallel(
       blueprintOf('Parallel', this.#options, branches, (identity, catalog) => ({
-        parallel: { identity, branches: branches.map((branch) => describeChild(branch, catalog)), merge: merge(catalog), concurrency },
+        parallel: {
+          identity,
+          branches: branches.map((branch) => describeChild(branch, catalog)),
+          merge: merge(catalog),
+          concurrency,
+        },
       })),
     );
   }

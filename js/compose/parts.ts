@@ -29,12 +29,20 @@ export function checkedOptions(kind: string, options: RunnerOptions): RunnerOpti
 
 export function addChild(children: Map<string, Child>, method: string, child: Child): void {
   is.check(`${method}: the id`, child.id, stageIdRule);
-  is.checkFields(`${method} '${child.id}'`, child, { name: is.text, runner: runnerRule, required: is.boolean }, 'runner');
+  is.checkFields(
+    `${method} '${child.id}'`,
+    child,
+    { name: is.text, runner: runnerRule, required: is.boolean },
+    'runner',
+  );
   if (children.has(child.id)) throw invalidArgument(`Duplicate: ${method} has the id '${child.id}' already.`);
   children.set(child.id, child);
 }
 
-export function describeChild({ id, name = id, runner, function: callback, required }: Child, catalog: Catalog): ChildDefinition {
+export function describeChild(
+  { id, name = id, runner, function: callback, required }: Child,
+  catalog: Catalog,
+): ChildDefinition {
   return { id, name, runner: catalog.placeOf(runner), function: catalog.addOptional(callback), required };
 }
 

@@ -58,7 +58,8 @@ export interface MapReduceOptions extends PatternOptions, Concurrent {
   readonly shardCount: number;
   /** A missing shard is empty. More than `shardCount` fail the run, since part of the input would go unread. */
   readonly split: (input: string, shardCount: number) => readonly string[];
-  readonly reduce: { readonly kind: 'fn'; readonly fn: MergeFn } | { readonly kind: 'llm'; readonly opts: MergeWithLLMOptions };
+  readonly reduce:
+    { readonly kind: 'fn'; readonly fn: MergeFn } | { readonly kind: 'llm'; readonly opts: MergeWithLLMOptions };
 }
 
 /** What `tot` takes. The temperature is 0.7 by default. */
@@ -85,17 +86,44 @@ const MOST_BRANCHES = 10_000;
 const MOST_PASSES = 500;
 
 function within(least: number, most: number): is.Rule {
-  return [(value) => Number.isInteger(value) && (value as number) >= least && (value as number) <= most, `an integer from ${least} to ${most}`];
+  return [
+    (value) => Number.isInteger(value) && (value as number) >= least && (value as number) <= most,
+    `an integer from ${least} to ${most}`,
+  ];
 }
 
-function check<T extends PatternOptions>(name: string, options: T, more: is.Rules<Omit<T, keyof PatternOptions>>, ...required: string[]): void {
-  const rules = { ...RUNNER_RULES, provider: is.object, model: is.text, temperature: is.finite, maxTokens: is.positiveInteger };
-  is.checkOptions<PatternOptions>(`${name}()`, options, { ...rules, ...more }, 'provider', 'model', ...(required as never[]));
+function check<T extends PatternOptions>(
+  name: string,
+  options: T,
+  more: is.Rules<Omit<T, keyof PatternOptions>>,
+  ...required: string[]
+): void {
+  const rules = {
+    ...RUNNER_RULES,
+    provider: is.object,
+    model: is.text,
+    temperature: is.finite,
+    maxTokens: is.positiveInteger,
+  };
+  is.checkOptions<PatternOptions>(
+    `${name}()`,
+    options,
+    { ...rules, ...more },
+    'provider',
+    'model',
+    ...(required as never[]),
+  );
 }
 
 const KINDS = { Sequence, Parallel, Loop };
 
-function pattern(kind: keyof typeof KINDS, id: string, name: string, options: PatternOptions & Concurrent, shape: (slots: Slots) => PatternShape): Runner {
+function pattern(
+  kind: keyof typeof KINDS,
+  id: string,
+  name: string,
+  options: PatternOptions & Concurrent,
+  shape: (slots: Slots) => PatternShape,
+): Runner {
   const own = { ...options, id: options.id ?? id, name: options.name ?? name };
   return new KINDS[kind](
     blueprintOf(kind, own, [], (identity, catalog) => ({
@@ -106,7 +134,12 @@ function pattern(kind: keyof typeof KINDS, id: string, name: string, options: Pa
 
 /** Asks several times at once, and gives the most frequent answer. */
 export function selfConsistency(options: SelfConsistencyOptions): Runner {
-  const rules = { systemPrompt: is.string, samples: within(2, MOST_BRANCHES), extract: is.func, concurrency: is.positiveInteger };
+  const rules = {
+    systemPrompt: is.string,
+    samples: within(2, MOST_BRANCHES),
+    extract: is.func,
+    concurrency: is.positiveInteger,
+  };
   check('selfConsistency', options, rules, 'systemPrompt', 'samples');
   const { systemPrompt: prompt, samples, extract, temperature = 0.7 } = options;
   return pattern('Parallel', 'self-consistency', 'SelfConsistency', { ...options, temperature }, (slots) => ({
@@ -116,10 +149,17 @@ export function selfConsistency(options: SelfConsistencyOptions): Runner {
 
 /** Proposes, critiques and revises until the critic is content. It gives the last proposal. */
 export function reflection(options: ReflectionOptions): Runner {
-  const rules = { proposerPrompt: is.string, criticPrompt: is.string, untilCritiqueContains: is.text, maxIterations: within(1, MOST_PASSES) };
+  const rules = {
+    proposerPrompt: is.string,
+    criticPrompt: is.string,
+    untilCritiqueContains: is.text,
+    maxIterations: within(1, MOST_PASSES),
+  };
   check('reflection', options, rules, 'proposerPrompt', 'criticPrompt');
   const { proposerPrompt, criticPrompt, untilCritiqueContains: marker = 'DONE', maxIterations: passes = 3 } = options;
-  return pattern('Loop', 'reflection', 'Reflection', options, () => ({ reflection: { proposerPrompt, criticPrompt, marker, passes } }));
+  return pattern('Loop', 'reflection', 'Reflection', options, () => ({
+    reflection: { proposerPrompt, criticPrompt, marker, passes },
+  }));
 }
 
 /** Two sides argue in turn, and a judge who has read the question and both of them answers. */
@@ -127,18 +167,31 @@ export function debate(options: DebateOptions): Runner {
   const rules = { proposerPrompt: is.string, criticPrompt: is.string, judgePrompt: is.string, rounds: within(1, 100) };
   check('debate', options, rules, 'proposerPrompt', 'criticPrompt', 'judgePrompt');
   const { proposerPrompt, criticPrompt, judgePrompt, rounds = 1 } = options;
-  return pattern('Sequence', 'debate', 'Debate', options, () => ({ debate: { proposerPrompt, criticPrompt, judgePrompt, rounds } }));
+  return pattern('Sequence', 'debate', 'Debate', options, () => ({
+    debate: { proposerPrompt, criticPrompt, judgePrompt, rounds },
+  }));
 }
 
 /** Splits the message, asks about each shard at once, and merges the answers. */
 export function mapReduce(options: MapReduceOptions): Runner {
-  const rules = { mapPrompt: is.string, shardCount: within(2, MOST_BRANCHES), split: is.func, reduce: is.object, concurrency: is.positiveInteger };
+  const rules = {
+    mapPrompt: is.string,
+    shardCount: within(2, MOST_BRANCHES),
+    split: is.func,
+    reduce: is.object,
+    concurrency: is.positiveInteger,
+  };
   check('mapReduce', options, rules, 'mapPrompt', 'shardCount', 'split', 'reduce');
   const { mapPrompt: prompt, shardCount, split, reduce } = options;
   is.check('mapReduce(): `reduce.kind`', reduce.kind, is.oneOf('fn', 'llm'));
   const merge = reduce.kind === 'fn' ? mergeWithFn(reduce.fn) : mergeWithLLM(reduce.opts);
   return pattern('Parallel', 'mapreduce', 'MapReduce', options, (slots) => ({
-    mapReduce: { prompt, shardCount, split: slots.add((input: string) => split(input, shardCount)), reduce: merge(slots) },
+    mapReduce: {
+      prompt,
+      shardCount,
+      split: slots.add((input: string) => split(input, shardCount)),
+      reduce: merge(slots),
+    },
   }));
 }
 
@@ -166,18 +219,35 @@ export function tot(options: ToTOptions): Runner {
 
 /** `route` picks an agent for the message, and then for each answer, until it picks none. */
 export function swarm(options: SwarmOptions): Runner {
-  const agentsRule: is.Rule = [(value) => is.listOf(is.object)[0](value) && (value as unknown[]).length >= 2, 'a list of at least 2 agents'];
-  is.checkOptions('swarm()', options, { ...RUNNER_RULES, agents: agentsRule, route: is.func, maxHandoffs: within(1, MOST_PASSES) }, 'agents', 'route');
+  const agentsRule: is.Rule = [
+    (value) => is.listOf(is.object)[0](value) && (value as unknown[]).length >= 2,
+    'a list of at least 2 agents',
+  ];
+  is.checkOptions(
+    'swarm()',
+    options,
+    { ...RUNNER_RULES, agents: agentsRule, route: is.func, maxHandoffs: within(1, MOST_PASSES) },
+    'agents',
+    'route',
+  );
   const { id = 'swarm', name = 'Swarm', route, maxHandoffs = 10 } = options;
   const children = new Map<string, Child>();
   for (const agent of options.agents) {
-    is.check("swarm(): an agent's id", agent.id, [(value) => value !== 'done', "other than 'done', which ends the run"]);
+    is.check("swarm(): an agent's id", agent.id, [
+      (value) => value !== 'done',
+      "other than 'done', which ends the run",
+    ]);
     addChild(children, 'swarm()', { id: agent.id, name: agent.name, runner: agent.runner });
   }
   const agents = [...children.values()];
   return new Loop(
     blueprintOf('Loop', { ...options, id, name }, agents, (identity, catalog) => ({
-      swarm: { identity, agents: agents.map((agent) => describeChild(agent, catalog)), route: catalog.add(route), maxHandoffs },
+      swarm: {
+        identity,
+        agents: agents.map((agent) => describeChild(agent, catalog)),
+        route: catalog.add(route),
+        maxHandoffs,
+      },
     })),
   );
 }

@@ -9,7 +9,7 @@ import type {
   WrongDefinition,
 } from '../generated/types.js';
 import { Slots } from '../host/slots.js';
-import { Task } from '../host/task.js';
+import { settling, Task } from '../host/task.js';
 import { contain } from '../host/values.js';
 import { describeProvider } from '../providers/native.js';
 import type { LLMProvider } from '../providers/types.js';
@@ -47,7 +47,7 @@ export function backtrack(recording: SavedRecording, options: BacktrackOptions):
     const definition = JSON.stringify(describe(options, slots));
     const { json } = journalOf(recording);
     const task = new Task(slots, {
-      onEnd: (isSuccess, outcome) => (isSuccess ? resolve(outcome as BacktrackResult) : reject(outcome as Error)),
+      onEnd: settling(resolve, reject),
     });
     task.begin((exports) => exports.backtrack(task.id, task, json, definition));
     task.abortOn(options.signal);

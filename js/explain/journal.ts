@@ -13,7 +13,9 @@ export function journalOf(saved: SavedRecording): { readonly data: JournalData; 
   const { snapshot } = openRecording(saved);
   const data = journalRow(snapshot)?.data as JournalData | undefined;
   if (data === undefined) {
-    const why = snapshot ? 'it was not made by recordRun() of agentfootprint-wasm' : 'its recorder saw no run. Call recordRun() before run()';
+    const why = snapshot
+      ? 'it was not made by recordRun() of agentfootprint-wasm'
+      : 'its recorder saw no run. Call recordRun() before run()';
     throw new AgentFootprintError('ERR_NO_JOURNAL', `The recording has no journal to explain from: ${why}.`);
   }
   return { data, json: toJson('The journal', data) };

@@ -72,10 +72,13 @@ export const operations: Readonly<Record<HostOp, Operation>> = {
   matches: (task, _, pattern: HostSlot | string, text: string) =>
     text.search(typeof pattern === 'string' ? schemaPattern(pattern) : task.slot<RegExp>(pattern)) >= 0,
 
-  runStage: (task, ticket, stage: HostSlot, state: [string, string][], message: string) => runStage(task, ticket, task.slot(stage), state, message),
+  runStage: (task, ticket, stage: HostSlot, state: [string, string][], message: string) =>
+    runStage(task, ticket, task.slot(stage), state, message),
 
   runForeign: (task, ticket, runner: HostSlot, message: string) =>
-    task.slot<RunnerLike>(runner).run({ message }, withSignal({ identity: task.parts.identity, sessionId: task.parts.sessionId }, task, ticket)),
+    task
+      .slot<RunnerLike>(runner)
+      .run({ message }, withSignal({ identity: task.parts.identity, sessionId: task.parts.sessionId }, task, ticket)),
 
   parseDate: (_task, _, text: string) => Date.parse(text),
 

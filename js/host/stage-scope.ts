@@ -18,16 +18,25 @@ export interface StageScope<State> {
   emit(name: string, payload: object): void;
 }
 
-export type StageFunction<State = Record<string, unknown>, Result = unknown> = (scope: StageScope<State>) => Result | Promise<Result>;
+export type StageFunction<State = Record<string, unknown>, Result = unknown> = (
+  scope: StageScope<State>,
+) => Result | Promise<Result>;
 
 type Entries = { key: string; json: string }[];
 
 /** @internal */
-export async function runStage(task: Task, ticket: number, stage: StageFunction, state: [string, string][], message: string): Promise<{ reads: Entries; writes: Entries; result: unknown }> {
+export async function runStage(
+  task: Task,
+  ticket: number,
+  stage: StageFunction,
+  state: [string, string][],
+  message: string,
+): Promise<{ reads: Entries; writes: Entries; result: unknown }> {
   const [before, reads, writes] = [new Map(state), new Map<string, string>(), new Map<string, string>()];
   let hasEnded = false;
   const checkKey = (key: string): void => {
-    if (hasEnded) throw invalidArgument('This stage has ended, so its scope can no longer be used. Await the work inside it.');
+    if (hasEnded)
+      throw invalidArgument('This stage has ended, so its scope can no longer be used. Await the work inside it.');
     is.check('A state key', key, is.text);
   };
   const result = await stage({

@@ -40,6 +40,11 @@ export interface TaskParts {
   readonly onEnd: (isSuccess: boolean, outcome: unknown, extra: unknown) => void;
 }
 
+/** An `onEnd` that settles a promise. */
+export function settling<T>(resolve: (value: T) => void, reject: (error: unknown) => void): TaskParts['onEnd'] {
+  return (isSuccess, outcome) => (isSuccess ? resolve(outcome as T) : reject(outcome));
+}
+
 export class Task {
   readonly id = (lastId = (lastId + 1) >>> 0);
   readonly home: Instance = instance();

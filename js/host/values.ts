@@ -50,7 +50,7 @@ export function describeThrown(thrown: unknown): string {
       unknown
     >;
     return JSON.stringify({
-      name: String(name ?? 'Error'),
+      name: typeof name === 'string' ? name : 'Error',
       message,
       detail: withCauses(thrown),
       status: Number(status),

@@ -32,9 +32,7 @@ type OfType<Event, Type> = Event extends { readonly type: infer Types } ? (Type 
 /** The boundaries of the latest run, and queries over them. */
 export class BoundaryRecorder extends NativeRecorder {
   /** Attaching the recorder is all that it needs, so this has nothing left to do. */
-  subscribe(_runner?: unknown): () => void {
-    return ignore;
-  }
+  readonly subscribe: (runner?: unknown) => () => void = () => ignore;
 
   getEvents(): readonly BoundaryEvent[] {
     return this.row<BoundaryEvent[]>()?.data ?? [];

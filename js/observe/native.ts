@@ -31,7 +31,8 @@ export class NativeRecorder {
 
   /** Forgets the latest run. */
   clear(): void {
-    if (this.#definition.kind === 'recording') throw invalidArgument("These boundaries are part of a recording. Use the recorder's discard().");
+    if (this.#definition.kind === 'recording')
+      throw invalidArgument("These boundaries are part of a recording. Use the recorder's discard().");
     this.#home = instance();
     this.#core = this.#create();
   }

@@ -4,7 +4,7 @@ import { abortSignal, checkFields, func, listOf, oneOf, string, toJson } from '.
 import type { LLMResponse, ProviderDefinition, Role } from '../generated/types.js';
 import { Queue } from '../host/queue.js';
 import { Slots } from '../host/slots.js';
-import { Task, type TaskParts } from '../host/task.js';
+import { settling, Task, type TaskParts } from '../host/task.js';
 import type { LLMChunk, LLMProvider, LLMRequest } from './types.js';
 
 const ALL_ROLES: readonly Role[] = ['system', 'user', 'assistant'];
@@ -35,7 +35,7 @@ export abstract class NativeProvider implements LLMProvider {
   #complete(request: LLMRequest): Promise<LLMResponse> {
     return new Promise((resolve, reject) => {
       this.#call(request, {
-        onEnd: (isSuccess, outcome) => (isSuccess ? resolve(outcome as LLMResponse) : reject(outcome as Error)),
+        onEnd: settling(resolve, reject),
       });
     });
   }

@@ -4,7 +4,7 @@ import { EventDispatcher } from '../events/dispatcher.js';
 import type { AgentfootprintEvent, Listener, ListenOptions, Subscription } from '../events/types.js';
 import type { StoppedEarly } from '../generated/types.js';
 import { Queue } from '../host/queue.js';
-import type { Task, TaskParts } from '../host/task.js';
+import { settling, type Task, type TaskParts } from '../host/task.js';
 import { ignore } from '../host/values.js';
 import { whenReady } from '../wasm/collect.js';
 import type { RunnerBase } from './runner.js';
@@ -31,7 +31,7 @@ export class RunHandle {
     let hasStreamed = false;
     let settle: TaskParts['onEnd'] = ignore;
     this.result = new Promise((resolve, reject) => {
-      settle = (isSuccess, outcome) => (isSuccess ? resolve(outcome as string) : reject(outcome as Error));
+      settle = settling(resolve, reject);
     });
     this.result.catch(ignore);
     this.#dispatcher.on('agentfootprint.stream.token', ({ payload }) => {

@@ -5,7 +5,7 @@ import { EventDispatcher } from '../events/dispatcher.js';
 import type { Listener, ListenOptions, Subscription } from '../events/types.js';
 import type { EventMeta, RunnerDefinition, Snapshot, StructureNode } from '../generated/types.js';
 import type { RunnerCore } from '../wasm/exports.js';
-import { Task, type TaskParts } from '../host/task.js';
+import { settling, Task, type TaskParts } from '../host/task.js';
 import { Attachments, type CombinedRecorder } from '../observe/attachments.js';
 import { assertValidToolName, delegates, type Tool } from '../tools/tool.js';
 import { whenReady } from '../wasm/collect.js';
@@ -75,9 +75,7 @@ export abstract class RunnerBase {
   /** Runs to the end, and gives the answer. */
   run(input: RunInput | string, options?: RunOptions): Promise<string> {
     return new Promise((resolve, reject) => {
-      const task = this.#launch('run', input, options, [this.#dispatcher], (isSuccess, outcome) =>
-        isSuccess ? resolve(outcome as string) : reject(outcome as Error),
-      );
+      const task = this.#launch('run', input, options, [this.#dispatcher], settling(resolve, reject));
       this.#lastRunHome = task.home;
       whenReady(task.home, () => task.poll());
     });
@@ -138,7 +136,8 @@ export abstract class RunnerBase {
     const message = { type: 'string', description: 'The task, with all that is needed to do it.' };
     const inputSchema = { type: 'object', properties: { message }, required: ['message'] };
     const execute: Tool<{ message: string }, string>['execute'] = (args, context) =>
-      this.start(args.message, { signal: context?.signal, identity: context?.identity, sessionId: context?.sessionId }).result;
+      this.start(args.message, { signal: context?.signal, identity: context?.identity, sessionId: context?.sessionId })
+        .result;
     delegates.set(execute, this);
     return { schema: { name: options.name, description: options.description, inputSchema }, execute };
   }
@@ -227,7 +226,12 @@ export abstract class RunnerBase {
 
   /** What `translator` makes of this runner. */
   getUIGroupWith<Group>(translator: (group: GroupMetadata) => Group): Group {
-    return translator({ kind: this.#blueprint.kind, id: this.id, name: this.name, members: this.#blueprint.members ?? [] });
+    return translator({
+      kind: this.#blueprint.kind,
+      id: this.id,
+      name: this.name,
+      members: this.#blueprint.members ?? [],
+    });
   }
 
   /** @internal A run that was lost with its instance must not read as no run at all. */

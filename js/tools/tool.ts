@@ -115,7 +115,11 @@ export function checkTool(tool: Tool): void {
     );
   }
   if (Object.values(tool.schema.inputSchema ?? {}).some(isStandardSchema)) {
-    throw is.unsupported(where, 'inputSchema', 'It is a plain object of schemas; wrap it in one, as with z.object({ … }).');
+    throw is.unsupported(
+      where,
+      'inputSchema',
+      'It is a plain object of schemas; wrap it in one, as with z.object({ … }).',
+    );
   }
   // Running without these would skip a safeguard that the author relies on.
   for (const safeguard of ['checkIn', 'needs']) {

@@ -8,7 +8,8 @@ use super::statistics::{Noise, Tally};
 use crate::engine::{Pending, Result};
 
 /// Bisection only has to guess well, since certification catches a wrong guess. After one, it tries harder.
-const CONFIDENCES: [f64; 6] = [0.8, 0.95, 0.99, 0.999, 0.999, 0.999];
+const CONFIDENCES: [f64; 6] = [0.85, 0.97, 0.99, 0.999, 0.999, 0.999];
+const DOUBT: f64 = 0.5;
 const MAX_BISECTION_PROBES: usize = 120;
 const MAX_TEST_PROBES: usize = 60;
 const MAX_CAUSES: usize = 16;
@@ -156,7 +157,9 @@ impl<'a> Search<'a> {
                 if self.test(&chosen).await? == Some(true) {
                     return Ok(Ok(chosen));
                 }
-                if needed == 0 {
+                // If an earlier guess fell short, nothing that is left can make up for it.
+                if needed == 0 || (chosen.len() > 1 && self.test(&[candidates, &chosen].concat()).await? != Some(true))
+                {
                     break;
                 }
             }
@@ -197,6 +200,11 @@ impl<'a> Search<'a> {
     fn beliefs(&self, chosen: &[usize], candidates: &[usize]) -> Vec<f64> {
         let noise = self.noise().mean().min(0.4);
         let mut beliefs = vec![1.0 / (candidates.len() + 2) as f64; candidates.len() + 2];
+        if let Some((none_suffices, others)) = beliefs.split_last_mut().filter(|_| !chosen.is_empty()) {
+            // The guess that chose the last item may have fallen short.
+            *none_suffices = DOUBT;
+            others.fill((1.0 - DOUBT) / others.len() as f64);
+        }
         for seen in &self.seen {
             let Some(prefix) = seen.items.strip_suffix(chosen).filter(|prefix| candidates.starts_with(prefix)) else {
                 continue;

@@ -1,7 +1,7 @@
 //! Judging a model that does not always answer the same.
 
-/// The odds that a claim needs. At 10% noise, three more probes for it than against it give these.
-const REQUIRED_ODDS: f64 = 500.0;
+/// The odds that a claim needs. At 10% noise, four more probes for it than against it give these.
+const REQUIRED_ODDS: f64 = 1000.0;
 const NOISE_LEVELS: [f64; 11] = [0.01, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5];
 
 /// How often probes of one context showed the effect that is looked for.
