@@ -1,7 +1,7 @@
 import { BaseChatModel } from '@langchain/core/language_models/chat_models';
 import { AIMessage, HumanMessage, SystemMessage } from '@langchain/core/messages';
 import { tool } from '@langchain/core/tools';
-import { END, MessagesAnnotation, START, StateGraph } from '@langchain/langgraph';
+import { Annotation, END, MessagesAnnotation, START, StateGraph } from '@langchain/langgraph';
 import { ToolNode, toolsCondition } from '@langchain/langgraph/prebuilt';
 
 /** The plain two-node graph, with no checkpointer: the least that LangGraph needs for an agent. */
@@ -40,6 +40,37 @@ export async function createAgent(scenario) {
   }
 
   return { run: endpoint ? stream : generate };
+}
+
+/** A node is a bare function that awaits the script, with no chat model around it. */
+export function createGraph({ settings: { shape, size }, nodeIds, reply, merge }) {
+  const collected = () => Annotation({ reducer: (all, more) => (all.push(...more), all), default: () => [] });
+  const stateWith = (more) => new StateGraph(Annotation.Root({ text: Annotation(), ...more }));
+  const shapes = {
+    sequence() {
+      const builder = stateWith({});
+      for (const id of nodeIds) builder.addNode(id, async ({ text }) => ({ text: await reply(text) }));
+      [START, ...nodeIds].forEach((from, index) => builder.addEdge(from, nodeIds[index] ?? END));
+      return builder;
+    },
+    parallel() {
+      const builder = stateWith({ answers: collected() });
+      for (const id of nodeIds) {
+        builder.addNode(id, async ({ text }) => ({ answers: [await reply(text)] })).addEdge(START, id);
+      }
+      return builder
+        .addNode('merge', ({ answers }) => ({ text: merge(answers) }))
+        .addEdge(nodeIds, 'merge')
+        .addEdge('merge', END);
+    },
+    loop: () =>
+      stateWith({ passes: Annotation() })
+        .addNode('body', async ({ text, passes = 0 }) => ({ text: await reply(text), passes: passes + 1 }))
+        .addEdge(START, 'body')
+        .addConditionalEdges('body', ({ passes }) => (passes < size ? 'body' : END), ['body', END]),
+  };
+  const graph = shapes[shape]().compile();
+  return { run: async (text) => (await graph.invoke({ text }, { recursionLimit: size + 2 })).text };
 }
 
 async function httpModel({ model, endpoint: { apiKey, baseURL } }) {

@@ -1,8 +1,10 @@
 import { recordRun } from '../../pkg/observe.js';
-import { buildAgent } from './ours.js';
+import { buildAgent, buildGraph } from './ours.js';
 
-export async function createAgent(scenario) {
-  const agent = await buildAgent(scenario);
+export const createAgent = async (scenario) => recorded(await buildAgent(scenario), scenario);
+export const createGraph = (scenario) => recorded(buildGraph(scenario), scenario);
+
+function recorded(agent, scenario) {
   const { overlappingRuns, recorderPerRun, packRecording } = scenario.settings;
 
   if (scenario.settings.attachedRecorder && !recorderPerRun) {

@@ -1,4 +1,4 @@
-import { Agent, defineInstruction, defineTool } from '../../pkg/index.js';
+import { Agent, defineInstruction, defineTool, LLMCall, Loop, Parallel, Sequence } from '../../pkg/index.js';
 
 export async function createAgent(scenario) {
   const agent = await buildAgent(scenario);
@@ -17,6 +17,31 @@ export async function buildAgent(scenario) {
   if (endpoint) agent.on('agentfootprint.stream.token', (event) => scenario.onToken(event.payload.content));
   if (settings.listenToEverything) agent.on('*', readEvent);
   return agent;
+}
+
+export function createGraph(scenario) {
+  const graph = buildGraph(scenario);
+  return { run: (message) => graph.run({ message }) };
+}
+
+export function buildGraph({ settings, model, nodeIds, reply, merge }) {
+  const provider = {
+    name: 'scripted',
+    async complete({ messages }) {
+      const content = await reply(messages.at(-1).content);
+      return { content, toolCalls: [], usage: { input: 1, output: 1 }, stopReason: 'stop' };
+    },
+  };
+  const node = () => LLMCall.create({ provider, model }).system('Add one.').build();
+  const shapes = {
+    sequence: () => nodeIds.reduce((builder, id) => builder.step(id, node()), Sequence.create()),
+    parallel: () =>
+      nodeIds
+        .reduce((builder, id) => builder.branch(id, node()), Parallel.create())
+        .mergeWithFn((answers) => merge(Object.values(answers))),
+    loop: () => Loop.create().repeat(node()).times(settings.size),
+  };
+  return shapes[settings.shape]().build();
 }
 
 function scriptedProvider({ reply }) {

@@ -1,4 +1,4 @@
-import { SUBJECTS } from '../subjects/names.js';
+import { OURS, SUBJECTS } from '../subjects/names.js';
 
 const UNRECORDED = SUBJECTS.filter((name) => name !== 'ours-recorded');
 const SHORT_TURN = { steps: 2, resultChars: 100 };
@@ -6,6 +6,30 @@ const SHORT_TURN = { steps: 2, resultChars: 100 };
 // `measure` names the file in this folder that yields the figures, under the keys of `metrics`. `limitSeconds` is the
 // wall time that one process may take. The kinds of target are explained in harness/targets.js.
 const workload = (fields) => ({ measure: fields.name, subjects: SUBJECTS, limitSeconds: 30, ...fields });
+
+const graph = (shape, size) =>
+  workload({
+    name: shape,
+    measure: 'graph',
+    subjects: [...OURS, 'langgraph'],
+    limitSeconds: 15,
+    settings: { shape, size },
+    metrics: [
+      {
+        key: 'perRun',
+        label: 'CPU per run',
+        unit: 'ms',
+        targets: { ours: { timesPeer: 10 }, 'ours-recorded': { timesPeer: 10 } },
+      },
+      // Linear is 1 and quadratic is 5. The margin is for a working set that outgrows the processor's caches.
+      {
+        key: 'growth',
+        label: 'per node, full size / a fifth',
+        unit: 'x',
+        targets: { ours: { atMost: 1.5 }, 'ours-recorded': { atMost: 1.5 } },
+      },
+    ],
+  });
 
 export const WORKLOADS = [
   workload({
@@ -91,4 +115,7 @@ export const WORKLOADS = [
       { key: 'growth', label: 'late step / early step', unit: 'x', targets: { 'ours-recorded': { atMost: 1.1 } } },
     ],
   }),
+  graph('sequence', 100),
+  graph('parallel', 1000),
+  graph('loop', 500),
 ];
