@@ -1,5 +1,8 @@
 // The errors that the library throws. Each has a stable `code`.
 
+import type { Divergence } from './generated/types.js';
+import type { Recording } from './observe/record-run.js';
+
 const BRAND: unique symbol = Symbol.for('agentfootprint-wasm.error');
 
 /** What went wrong, as a word that stays the same across releases. */
@@ -39,6 +42,19 @@ export type ErrorCode =
 export class AgentFootprintError extends Error {
   override name = 'AgentFootprintError';
   readonly code: ErrorCode;
+  /** With `ERR_BRANCH_FAILED`. */
+  declare readonly failures?: readonly {
+    readonly branchId: string;
+    readonly code: ErrorCode;
+    readonly message: string;
+  }[];
+  /** With `ERR_DIVERGED` from `fork`. */
+  declare readonly divergence?: Divergence;
+  /** With `ERR_UNRECORDED_TOOL_CALL`: the call that stopped the fork. */
+  declare readonly toolName?: string;
+  declare readonly args?: unknown;
+  /** From `fork`: how far it got. */
+  declare readonly recording?: Recording;
 
   constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
     super(message, options);

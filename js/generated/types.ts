@@ -593,7 +593,11 @@ request?: unknown,
 /**
  * Neither this nor `failure` is there while the effect is in flight.
  */
-outcome?: unknown, failure?: { code: string, message: string, fields?: unknown }, };
+outcome?: unknown, failure?: { code: string, message: string, fields?: unknown }, 
+/**
+ * For a failure: how many others came before it in time, if any did.
+ */
+failureRank?: number, };
 
 /**
  * One message of a conversation.

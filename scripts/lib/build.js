@@ -9,12 +9,17 @@ import { root, run } from './shell.js';
 /** More inlining gains no speed, compresses worse, and leaves large functions that engines are slow to compile. */
 const NO_INLINING = '--skip-pass=inlining-optimizing';
 
+/** A fifth smaller than the default and as much quicker to warm up, for a twentieth of the warm speed. */
+const LESS_INLINING = [
+  '--config',
+  'target.wasm32-unknown-unknown.rustflags=["-Cllvm-args=-inline-threshold=60","-Cllvm-args=-inlinehint-threshold=250"]',
+];
 const SMALL = { profile: ['--profile', 'small'], optimize: ['-Oz', NO_INLINING, '--skip-pass=reorder-functions'] };
 const BUILDS = {
-  embedded: { profile: ['--release'], optimize: ['-O2', NO_INLINING] },
-  core: { ...SMALL, features: ['--features', 'agents-only'] },
+  embedded: { profile: ['--release'], cargo: LESS_INLINING, optimize: ['-O2', NO_INLINING] },
+  core: { ...SMALL, cargo: ['--features', 'agents-only'] },
   full: SMALL,
-  trap: { profile: ['--dev'], features: ['--features', 'test-trap'] },
+  trap: { profile: ['--dev'], cargo: ['--features', 'test-trap'] },
 };
 
 const RUST_INPUTS = ['src', 'Cargo.toml', 'Cargo.lock', '.cargo', 'scripts/lib/build.js', 'scripts/lib/glue.js'];
@@ -29,7 +34,8 @@ export async function buildPackage({ profiling = false } = {}) {
     readdirSync(join(root, 'js/entries')).map((entry) => `js/entries/${entry}`),
     staging,
   );
-  for (const name of ['core', 'full']) cpSync(join(root, `js/generated/wasm/${name}/core_bg.wasm`), join(staging, `${name}.wasm`));
+  for (const name of ['core', 'full'])
+    cpSync(join(root, `js/generated/wasm/${name}/core_bg.wasm`), join(staging, `${name}.wasm`));
 
   const pkg = join(root, 'pkg');
   for (const name of readdirSync(pkg).filter((name) => name !== 'README.md'))
@@ -45,7 +51,7 @@ export async function buildTrapPackage() {
 
 /** Fills `js/generated/wasm/<name>/`, unless it was built from the same source. */
 async function buildWasm(name, profiling = false) {
-  const { profile, features = [], optimize } = BUILDS[name];
+  const { profile, cargo = [], optimize } = BUILDS[name];
   const out = join(root, 'js/generated/wasm', name);
   const [stampFile, stamp] = [join(out, 'stamp'), `${hashOf(RUST_INPUTS)} ${profiling}`];
   if (existsSync(stampFile) && readFileSync(stampFile, 'utf8') === stamp) return;
@@ -63,7 +69,7 @@ async function buildWasm(name, profiling = false) {
     '--out-name',
     'core',
   ];
-  run('wasm-pack', ['--quiet', 'build', ...profile, ...options, '--', '--locked', ...features]);
+  run('wasm-pack', ['--quiet', 'build', ...profile, ...options, '--', '--locked', ...cargo]);
   const wasm = join(out, 'core_bg.wasm');
   if (optimize)
     run('wasm-opt', [...optimize, profiling ? '--debuginfo' : '--strip-debug', '--strip-producers', wasm, '-o', wasm]);
@@ -94,7 +100,7 @@ async function bundle(entryPoints, outdir) {
     outdir,
     bundle: true,
     splitting: true,
- external: ['node:*'],
+    external: ['node:*'],
     format: 'esm',
     target: 'es2022',
     logLevel: 'warning',

@@ -1,6 +1,6 @@
 //! The record of everything that a run asked of the outside, and of what came back.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 
 use super::{Pending, Result, Stage, Text, Value};
@@ -30,16 +30,14 @@ pub struct Entry {
     pub stage: Rc<Stage>,
     order: Vec<u32>,
     outcome: OnceCell<Result<Value>>,
+    /// For a failure: how many others came before it in time, which decides races.
+    pub failure_rank: Cell<u32>,
 }
 
 impl Entry {
     /// `None` while the effect is in flight.
     pub fn outcome(&self) -> Option<&Result<Value>> {
         self.outcome.get()
-    }
-
-    pub(super) fn settle(&self, outcome: Result<Value>) {
-        self.outcome.get_or_init(|| outcome);
     }
 }
 
@@ -62,6 +60,7 @@ pub struct Journal {
     /// Weak, because a source holds the host, and a journal is kept for longer than its run.
     pub source: OnceCell<Weak<dyn Source>>,
     entries: RefCell<Vec<Rc<Entry>>>,
+    failures: Cell<u32>,
 }
 
 impl Journal {
@@ -76,8 +75,22 @@ impl Journal {
         entries
     }
 
+    pub(super) fn settle(&self, entry: &Entry, outcome: Result<Value>) {
+        if outcome.is_err() {
+            entry.failure_rank.set(self.failures.replace(self.failures.get() + 1));
+        }
+        entry.outcome.get_or_init(|| outcome);
+    }
+
     pub(super) fn open(&self, key: EffectKey, request: Value, stage: &Rc<Stage>, order: Vec<u32>) -> Rc<Entry> {
-        let entry = Rc::new(Entry { key, request, stage: stage.clone(), order, outcome: OnceCell::new() });
+        let entry = Rc::new(Entry {
+            key,
+            request,
+            stage: stage.clone(),
+            order,
+            outcome: OnceCell::new(),
+            failure_rank: Cell::new(0),
+        });
         self.entries.borrow_mut().push(entry.clone());
         entry
     }

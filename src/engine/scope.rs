@@ -146,7 +146,7 @@ impl<E> Scope<E> {
                 self.await_served(served).await.and_then(|value| T::from_value(&value).ok_or_else(unreadable))
             }
         };
-        entry.settle(outcome.clone().map(Into::into));
+        self.place().execution.journal.settle(&entry, outcome.clone().map(Into::into));
         outcome
     }
 

@@ -6,6 +6,7 @@ mod diff;
 mod edit;
 mod recorded;
 mod rerun;
+mod turns;
 mod view;
 
 pub use diff::{RunChange, RunDiff, diff_runs};

@@ -31,6 +31,7 @@ pub struct RecordedEntry {
     pub outcome: Option<Result<Value>>,
     /// How many model calls there are up to and including this entry.
     pub calls_so_far: usize,
+    pub failure_rank: usize,
 }
 
 pub struct RecordedCall {
@@ -88,7 +89,13 @@ impl Recorded {
                 });
             }
             recorded.places.insert(key.clone(), recorded.entries.len());
-            recorded.entries.push(RecordedEntry { key, request, outcome, calls_so_far: recorded.calls.len() });
+            recorded.entries.push(RecordedEntry {
+                key,
+                request,
+                outcome,
+                calls_so_far: recorded.calls.len(),
+                failure_rank: entry.field("failureRank").unwrap_or(0),
+            });
         }
         Some(recorded)
     }

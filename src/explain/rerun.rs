@@ -1,6 +1,6 @@
 //! Running a runner against a recording: all of it (a replay), or up to one call (a fork).
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::future::ready;
 use std::rc::Rc;
 
@@ -10,6 +10,7 @@ use super::compare::{ChangeKind, Comparer, changed_setting};
 use super::diff::ending;
 use super::edit::{edited, removed, replaced};
 use super::recorded::{Recorded, RecordedEntry, is_question};
+use super::turns::Turns;
 use super::view::ContextPiece;
 use crate::adapters::Host;
 use crate::context::{Piece, Prompt};
@@ -48,6 +49,9 @@ pub struct Rerun {
     divergence: RefCell<Option<(usize, Divergence)>>,
     /// Why a fork had to stop.
     halt: RefCell<Option<Error>>,
+    turns: Turns,
+    /// How many effects have failed that did not in the recording.
+    late_failures: Cell<usize>,
 }
 
 struct Fork {
@@ -79,6 +83,8 @@ impl Rerun {
             is_used,
             divergence: RefCell::default(),
             halt: RefCell::default(),
+            turns: Turns::default(),
+            late_failures: Cell::new(0),
         }))
     }
 
@@ -86,8 +92,11 @@ impl Rerun {
     pub fn conclusion(&self, outcome: &Result<Value>) -> Value {
         let is_used = self.is_used.take();
         let end = self.fork.as_ref().map_or(usize::MAX, |fork| fork.place + 1);
-        let is_skipped =
-            |(place, entry): &(usize, &RecordedEntry)| is_served(&entry.key) && is_used.get(*place) == Some(&false);
+        let is_skipped = |(place, entry): &(usize, &RecordedEntry)| {
+            is_served(&entry.key)
+                && is_used.get(*place) == Some(&false)
+                && !matches!(&entry.outcome, Some(Err(error)) if error.is_stop())
+        };
         let skipped = self.recorded.entries.iter().enumerate().take(end).find(is_skipped);
         let divergence =
             self.divergence.take().map(|(_, divergence)| divergence).or_else(|| match (skipped, outcome) {
@@ -191,16 +200,19 @@ impl Rerun {
         })
     }
 
-    /// Fails the effect. Inside a composition it first lets the other branches run, since in the
-    /// recorded run a failure of theirs may have cancelled this one.
+    /// Fails the effect. Inside a composition it waits its turn, and may be cancelled meanwhile as it was then.
     fn fail(
         self: Rc<Self>,
         key: &EffectKey,
         conclude: impl FnOnce(&Self) -> Error + 'static,
     ) -> Pending<'static, Value> {
-        let wait_ms = if key.path.is_empty() { 0.0 } else { 1.0 };
+        let recorded = self.recorded.entry(key).filter(|(_, entry)| matches!(entry.outcome, Some(Err(_))));
+        let after_all = || self.recorded.entries.len() + self.late_failures.replace(self.late_failures.get() + 1);
+        let rank = (!key.path.is_empty()).then(|| recorded.map_or_else(after_all, |(_, entry)| entry.failure_rank));
         Box::pin(async move {
-            self.host.sleep(wait_ms).await;
+            if let Some(rank) = rank {
+                self.turns.wait(rank, &*self.host).await;
+            }
             Err(conclude(&self))
         })
     }
@@ -287,8 +299,7 @@ impl Source for Rerun {
                 fork.live_paths.borrow_mut().insert(key.path.clone());
                 None
             }
-            (Some(Ok(Err(error))), _) if error.is_stop() => Some(self.clone().fail(key, |_| error)),
-            (Some(Ok(Err(error))), _) => Some(Box::pin(ready(Err(error)))),
+            (Some(Ok(Err(error))), _) => Some(self.clone().fail(key, |_| error)),
             (Some(Err((place, divergence))), _) => {
                 Some(self.clone().fail(key, move |rerun| rerun.diverge(place, *divergence)))
             }

@@ -40,6 +40,8 @@ records! {
         /// Neither this nor `failure` is there while the effect is in flight.
         outcome: Option<Value>,
         failure: Option<Value> => optional "{ code: string, message: string, fields?: unknown }",
+        /// For a failure: how many others came before it in time, if any did.
+        failure_rank: Option<u32>,
     }
 
     /// A list of pieces, as a change to that of the previous model call on the same path.
@@ -124,6 +126,7 @@ impl PieceTable {
                 .and_then(|outcome| outcome.clone().ok())
                 .map(|value| value.if_some().unwrap_or(Value::Null)),
             failure: outcome.and_then(|outcome| outcome.as_ref().err()).map(failure),
+            failure_rank: Some(entry.failure_rank.get()).filter(|rank| is_settled && *rank > 0),
         }
         .into()
     }
