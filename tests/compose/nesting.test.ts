@@ -80,7 +80,8 @@ describe.each(WRAPPERS)('inside %s', (_, wrap) => {
 
   test('an agent tells the outermost runner all that it would tell alone', async () => {
     const agent = using(tool('look'));
-    const alone = (await recorded(agent)).types();
+    // Only the outermost runner announces its configuration.
+    const alone = (await recorded(agent)).types(/^(?!agent.run_configured)/);
     const [own, nested] = [listen(agent), await recorded(wrap(agent))];
     const { subflowPath } = nested.events.find(({ payload }) => payload.toolName === 'look').meta;
     const inside = nested.events.filter(({ meta }) => subflowPath.every((part, at) => meta.subflowPath[at] === part));
