@@ -54,7 +54,11 @@ export type AgentThinkingParseFailed = { providerName: string, subflowId: string
 /**
  * An agent has its final answer.
  */
-export type AgentTurnEnd = { turnIndex: number, finalContent: string, totalInputTokens: number, totalOutputTokens: number, iterationCount: number, durationMs: number, stoppedEarly?: StoppedEarly, };
+export type AgentTurnEnd = { turnIndex: number, finalContent: string, totalInputTokens: number, totalOutputTokens: number, iterationCount: number, durationMs: number, stoppedEarly?: StoppedEarly, 
+/**
+ * The agent failed inside another runner, whose run may go on. It has no answer.
+ */
+failed?: boolean, };
 
 /**
  * An agent took the user's message.
@@ -1049,7 +1053,11 @@ wrappedUp?: boolean, };
 /**
  * The provider's reply is complete.
  */
-export type StreamLlmEnd = { iteration: number, content: string, toolCallCount: number, usage: Usage, stopReason: string, durationMs: number, };
+export type StreamLlmEnd = { iteration: number, content: string, toolCallCount: number, usage: Usage, 
+/**
+ * `error` if the call failed inside another runner, whose run may go on.
+ */
+stopReason: string, durationMs: number, };
 
 /**
  * A request is about to go to the provider.

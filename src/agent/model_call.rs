@@ -9,9 +9,9 @@ use crate::adapters::model::{Call, Delta, Model, OnDelta, Reply, Request, check_
 use crate::adapters::{Report, RunScope};
 use crate::context::Prompt;
 use crate::context::keys::TOOL_SCHEMAS;
-use crate::engine::{Effect, Error, Result, Text, Transcript, Value, utf16_len};
+use crate::engine::{Effect, Error, Result, Stage, Text, Transcript, Value, utf16_len};
 use crate::events::Origin;
-use crate::events::payloads::{StreamLlmEnd, StreamLlmStart, StreamThinkingDelta, StreamToken};
+use crate::events::payloads::{StreamLlmEnd, StreamLlmStart, StreamThinkingDelta, StreamToken, Usage};
 
 /// A provider, and the settings with which a runner calls it.
 pub struct ModelCaller {
@@ -81,10 +81,20 @@ impl ModelCaller {
             Stream { scope, iteration, text: Channel::default(), thinking: Channel::default(), bytes: Cell::new(0) };
         let on_delta: OnDelta<'_> = &|delta| stream.take(delta);
         let call = Call { env, origin: Origin::Stage(scope.stage().clone()), on_delta: streams.then_some(on_delta) };
-        let reply = scope
-            .effect(effect, self.provider.call(&request, &call))
-            .await
-            .map_err(|error| stream.with_partial_text(error))?;
+        let reply = scope.effect(effect, self.provider.call(&request, &call)).await.map_err(|error| {
+            if is_nested(scope.stage()) {
+                let (content, usage, duration_ms) = (Text::default(), Usage::default(), env.ms_since(started_ms));
+                scope.emit(|| StreamLlmEnd {
+                    iteration,
+                    content,
+                    tool_call_count: 0,
+                    usage,
+                    stop_reason: "error".into(),
+                    duration_ms,
+                });
+            }
+            stream.with_partial_text(error)
+        })?;
         stream.complete();
 
         scope.emit(|| StreamLlmEnd {
@@ -124,6 +134,13 @@ impl ModelCaller {
             system_prompt_text: self.records_system_prompt.then(|| request.system_prompt.clone()),
         }
     }
+}
+
+/// Whether a failure here is another runner's to deal with. At the top, `error.fatal` ends all that is
+/// open; further in, each start needs its own end, because events follow.
+pub(super) fn is_nested(stage: &Stage) -> bool {
+    let mut mounts = std::iter::successors(stage.mount.as_deref(), |mount| mount.mount.as_deref());
+    stage.node.id == "merge" || mounts.any(|mount| !mount.is_inline && mount.node.id != "sf-llm-call")
 }
 
 /// The request with the context that a fork gave it.

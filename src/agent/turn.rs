@@ -1,8 +1,10 @@
 //! The stages that begin, steer and end an agent's turn.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use super::keys::*;
+use super::model_call::is_nested;
 use super::react::{Agent, ROUTES};
 use crate::adapters::model::{Message, Messages};
 use crate::adapters::{Report, RunScope};
@@ -38,7 +40,44 @@ pub async fn seed(agent: Rc<Agent>, scope: RunScope) -> Result<Flow> {
         Box::pin(apply_configuration(&agent, configure, &scope, &user_prompt)).await?;
     }
     scope.emit(|| AgentTurnStart { turn_index: 0, user_prompt });
+    if is_nested(scope.stage()) {
+        end_turn_on_failure(&scope);
+    }
     Ok(Flow::Next)
+}
+
+/// How far the turn has got, for reporting its end if it fails.
+#[derive(Default)]
+struct TurnSoFar {
+    iterations: Cell<u32>,
+    is_in_iteration: Cell<bool>,
+    tokens: Cell<(f64, f64)>,
+}
+
+fn end_turn_on_failure(scope: &RunScope) {
+    let (so_far, stage, started_ms) = (scope.local::<TurnSoFar>(), scope.stage().clone(), scope.env().now());
+    scope.on_failure(Box::new(move |env| {
+        let (iteration_count, (total_input_tokens, total_output_tokens)) =
+            (so_far.iterations.get(), so_far.tokens.get());
+        if so_far.is_in_iteration.get() {
+            env.events.emit(&stage, || AgentIterationEnd {
+                turn_index: 0,
+                iter_index: iteration_count,
+                tool_call_count: 0,
+                history: None,
+            });
+        }
+        env.events.emit(&stage, || AgentTurnEnd {
+            turn_index: 0,
+            final_content: Text::default(),
+            total_input_tokens,
+            total_output_tokens,
+            iteration_count,
+            duration_ms: env.ms_since(started_ms),
+            stopped_early: None,
+            failed: Some(true),
+        });
+    }));
 }
 
 async fn apply_configuration(agent: &Agent, configure: HostSlot, scope: &RunScope, message: &Text) -> Result<()> {
@@ -75,7 +114,12 @@ async fn apply_configuration(agent: &Agent, configure: HostSlot, scope: &RunScop
 pub async fn call_model(agent: Rc<Agent>, scope: RunScope) -> Result<Flow> {
     let iteration = scope.read(ITERATION);
     scope.emit(|| AgentIterationStart { turn_index: 0, iter_index: iteration });
-    agent.model.call_with_slots(&scope, iteration, true).await.map(|()| Flow::Next)
+    let so_far = scope.local::<TurnSoFar>();
+    so_far.iterations.set(iteration);
+    so_far.is_in_iteration.set(true);
+    agent.model.call_with_slots(&scope, iteration, true).await?;
+    so_far.tokens.set((scope.read(TOTAL_INPUT_TOKENS), scope.read(TOTAL_OUTPUT_TOKENS)));
+    Ok(Flow::Next)
 }
 
 pub fn route(agent: &Agent, scope: &RunScope) -> Result<Flow> {
@@ -115,6 +159,7 @@ pub fn next_iteration(scope: &RunScope, history: Messages, tool_call_count: usiz
     let iter_index = scope.read(ITERATION);
     scope.write(HISTORY, history.clone());
     scope.write(ITERATION, iter_index.saturating_add(1));
+    scope.local::<TurnSoFar>().is_in_iteration.set(false);
     scope.emit(|| AgentIterationEnd { turn_index: 0, iter_index, tool_call_count, history: Some(history.into()) });
 }
 
@@ -136,6 +181,7 @@ pub fn finish(agent: &Agent, scope: &RunScope) -> Result<Flow> {
         iteration_count: iteration,
         duration_ms: scope.env().ms_since(started_ms),
         stopped_early,
+        failed: None,
     });
     Ok(Flow::Finish(answer.into()))
 }

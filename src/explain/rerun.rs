@@ -208,7 +208,8 @@ impl Rerun {
     ) -> Pending<'static, Value> {
         let recorded = self.recorded.entry(key).filter(|(_, entry)| matches!(entry.outcome, Some(Err(_))));
         let after_all = || self.recorded.entries.len() + self.late_failures.replace(self.late_failures.get() + 1);
-        let rank = (!key.path.is_empty()).then(|| recorded.map_or_else(after_all, |(_, entry)| entry.failure_rank));
+        let rank = (!key.path.is_empty() || key.kind == "stage")
+            .then(|| recorded.map_or_else(after_all, |(_, entry)| entry.failure_rank));
         Box::pin(async move {
             if let Some(rank) = rank {
                 self.turns.wait(rank, &*self.host).await;

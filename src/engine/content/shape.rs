@@ -115,6 +115,8 @@ macro_rules! choices {
     ($($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident $(($type:ty))?),* $(,)? })*) => {$(
         #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename_all = "camelCase"))]
         $(#[$meta])*
+        // Each is read once, when a runner is built, so its size does not matter.
+        #[allow(clippy::large_enum_variant)]
         pub enum $name { $($(#[$variant_meta])* $variant $(($type))?),* }
 
         impl $crate::engine::FromValue for $name {

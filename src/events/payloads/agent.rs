@@ -43,6 +43,8 @@ records! {
         iteration_count: u32,
         duration_ms: f64,
         stopped_early: Option<Value> => optional "StoppedEarly",
+        /// The agent failed inside another runner, whose run may go on. It has no answer.
+        failed: Option<bool>,
     }
 
     /// The context is composed and the model is about to be called.

@@ -27,6 +27,7 @@ records! {
         content: Text,
         tool_call_count: usize,
         usage: Usage,
+        /// `error` if the call failed inside another runner, whose run may go on.
         stop_reason: Name,
         duration_ms: f64,
     }
