@@ -39,7 +39,7 @@ describe('streaming', () => {
     expect([complete.mock.calls.length, closed.mock.calls.length, read.length]).toEqual([0, 1, 4]);
   });
 
-  test("tokens are numbered without gaps", async () => {
+  test('tokens are numbered without gaps', async () => {
     const { agent, payloads } = streaming([chunk('a', 0), chunk('', 1), chunk('b', 2), last('ab')]);
     await agent.run('go');
     expect(payloads('stream.token').map(({ tokenIndex }) => tokenIndex)).toEqual([0, 1]);

@@ -26,7 +26,10 @@ async function roundTrip(text) {
     result: result.content,
     id: result.toolCallId,
     event: payloads('stream.tool_end')[0].result,
-    token: streamed.payloads('stream.token').map(({ content }) => content).join(''),
+    token: streamed
+      .payloads('stream.token')
+      .map(({ content }) => content)
+      .join(''),
     mock: (await mock({ reply: text }).complete({ model: 'm', messages: [] })).content,
     snapshot: agent.getLastSnapshot().sharedState.userMessage,
   };

@@ -163,6 +163,11 @@ test('every start has its end, under the same path', () =>
     expect(keys('branch_complete', ({ branchId }) => branchId)).toEqual(
       keys('fork_start', ({ branches }) => branches.map(({ id }) => id)),
     );
+    // At the top, error.fatal ends what is open.
+    const nested = events.filter(({ meta }) => meta.subflowPath.some((id) => !/^(sf-|final$)/.test(id)));
+    const count = (type) => nested.filter((event) => event.type === `agentfootprint.${type}`).length;
+    const pairs = ['agent.turn', 'agent.iteration', 'stream.llm', 'stream.tool'];
+    expect(pairs.map((pair) => count(`${pair}_end`))).toEqual(pairs.map((pair) => count(`${pair}_start`)));
   }));
 
 test.each([false, true])('a recording replays offline (with failures: %s)', (mayFail) =>
