@@ -130,6 +130,12 @@ impl Rerun {
         Some(Divergence { kind: "output", call: None, summary, change: None, piece: None, recorded, current })
     }
 
+    fn mark_used(&self, place: usize) {
+        if let Some(is_used) = self.is_used.borrow_mut().get_mut(place) {
+            *is_used = true;
+        }
+    }
+
     /// The abort or timeout that ended the recorded run.
     fn recorded_stop(&self) -> Option<Error> {
         self.recorded.outcome.clone()?.err().filter(Error::is_stop)
@@ -158,7 +164,7 @@ impl Rerun {
         if let Some(divergence) = self.difference(entry, request) {
             return Err((place, divergence.into()));
         }
-        self.is_used.borrow_mut().get_mut(place).into_iter().for_each(|is_used| *is_used = true);
+        self.mark_used(place);
         entry.outcome.clone().ok_or_else(|| {
             (
                 place,
@@ -239,13 +245,12 @@ impl Rerun {
                 && matches!(entry.outcome, Some(Ok(_)))
                 && self.comparer.borrow().is_same_value(&entry.request, request)
         };
-        let mut is_used = self.is_used.borrow_mut();
         let rank = |(place, entry): &(usize, &RecordedEntry)| {
-            let was_used = is_used.get(*place) == Some(&true);
+            let was_used = self.is_used.borrow().get(*place) == Some(&true);
             (entry.key.path != key.path, was_used, if was_used { usize::MAX - place } else { *place })
         };
         if let Some((place, entry)) = self.recorded.entries.iter().enumerate().filter(is_same).min_by_key(rank) {
-            is_used.get_mut(place).into_iter().for_each(|is_used| *is_used = true);
+            self.mark_used(place);
             return Some(Box::pin(ready(entry.outcome.clone()?)));
         }
         if fork.has_live_tools {
@@ -282,7 +287,7 @@ impl Source for Rerun {
         }
         let fork = self.fork.as_ref();
         if let Some(fork) = fork.filter(|fork| *key == fork.key) {
-            self.is_used.borrow_mut().get_mut(fork.place).into_iter().for_each(|is_used| *is_used = true);
+            self.mark_used(fork.place);
             fork.live_paths.borrow_mut().insert(key.path.clone());
         }
         let is_live = fork.is_some_and(|fork| fork.live_paths.borrow().contains(&key.path));

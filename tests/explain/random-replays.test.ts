@@ -4,6 +4,7 @@ import { recordRun } from 'agentfootprint-wasm/observe';
 import { gatedTools, staticTools } from 'agentfootprint-wasm/providers';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { agentOptions } from '../support/random-options.ts';
 import { nextTurn, response } from '../support/agents.js';
 
 const CHANGED = 'Changed since.';
@@ -43,17 +44,7 @@ const plans = fc.record({
   factAt: fc.uniqueArray(fc.integer({ min: 1, max: 7 })),
   noteFrom: fc.integer({ min: 1, max: 5 }),
   form: fc.constantFrom('packed', 'json', 'object'),
-  options: fc.record(
-    {
-      reactMode: fc.constantFrom('dynamic', 'classic', 'dynamic-grouped'),
-      maxIterations: fc.integer({ min: 1, max: 8 }),
-      wrapUpAtMaxIterations: fc.boolean(),
-      toolConcurrency: fc.integer({ min: 1, max: 3 }),
-      maxToolResultChars: fc.integer({ min: 1, max: 300 }),
-      temperature: fc.constantFrom(0, 0.5),
-    },
-    { requiredKeys: [] },
-  ),
+  options: agentOptions(8),
 });
 
 /** The plan's agent, with the texts given. `touched` lists each use of its model and tools. */

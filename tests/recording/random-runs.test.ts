@@ -1,6 +1,7 @@
 import { openRecording, recordRun } from 'agentfootprint-wasm/observe';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { agentOptions } from '../support/random-options.ts';
 import { logsOf } from '../support/viewers/recording-parts.ts';
 import { fold, journalRequests, retainedOf } from './readers.ts';
 import { listenTo, richBuilder, scripted, throughJson } from './scripted-runs.ts';
@@ -17,18 +18,7 @@ const tokens = fc.array(text, { maxLength: 3 });
 const runs = fc.record({
   steps: fc.array(fc.record({ tokens, calls: fc.array(call, { minLength: 1, maxLength: 3 }) }), { maxLength: 8 }),
   ending: fc.oneof(fc.record({ tokens }), fc.record({ tokens, thenThrow: fc.constant(new Error('down')) })),
-  options: fc.record(
-    {
-      reactMode: fc.constantFrom('dynamic', 'classic', 'dynamic-grouped'),
-      maxIterations: fc.integer({ min: 1, max: 10 }),
-      wrapUpAtMaxIterations: fc.boolean(),
-      toolConcurrency: fc.integer({ min: 1, max: 3 }),
-      maxToolResultChars: fc.integer({ min: 1, max: 300 }),
-      temperature: fc.constantFrom(0, 0.5),
-      maxTokens: fc.constant(64),
-    },
-    { requiredKeys: [] },
-  ),
+  options: agentOptions(10, { maxTokens: fc.constant(64) }),
   maxEvents: fc.oneof(fc.integer({ min: 1, max: 150 }), fc.constant(10_000)),
 });
 
