@@ -1,4 +1,5 @@
 export type { CacheMarker, LLMMessage, LLMResponse, Role, ThinkingBlock, ToolCall, Usage } from '../generated/types.js';
+export type { Attachment } from '../providers/attachments.js';
 export type { HttpProviderOptions } from '../providers/http.js';
 export { type LatencyMs, mock, MockProvider, type MockProviderOptions, type MockReply } from '../providers/mock.js';
 export { openai, OpenAIProvider, type OpenAIProviderOptions } from '../providers/openai.js';

@@ -558,7 +558,7 @@ export type HostOp = "call" | "complete" | "openStream" | "nextChunk" | "closeSt
  */
 export type HostSlot = number;
 
-export type HostedDefinition = { name: string, slot: HostSlot, streams: boolean, carriesInMessages: Array<Role>, };
+export type HostedDefinition = { name: string, slot: HostSlot, streams: boolean, carriesInMessages: Array<Role>, carriesForcedTool: boolean, carriesOutputSchema: boolean, };
 
 export type Identity = { id: string, name: string, };
 
@@ -607,6 +607,10 @@ failureRank?: number, };
  * One message of a conversation.
  */
 export type LLMMessage = { role: Role, content: string, toolCallId?: string, toolName?: string, toolCalls?: ReadonlyArray<ToolCall>, thinkingBlocks?: ReadonlyArray<ThinkingBlock>, 
+/**
+ * Images and PDFs, on a user message.
+ */
+attachments?: ReadonlyArray<import('../providers/attachments.js').Attachment>, 
 /**
  * In the agent's history only, never in a request.
  */

@@ -2,6 +2,7 @@
 
 import type { InjectionContext } from '../context/injection.js';
 import type { Hook, HostOp, HostSlot } from '../generated/types.js';
+import { withAttachedBytes } from '../providers/attachments.js';
 import type { LLMProvider, LLMRequest, LLMToolSchema } from '../providers/types.js';
 import type { RunnerLike } from '../runner/catalog.js';
 import { listTools, type ToolDispatchContext, type ToolProvider } from '../tools/providers.js';
@@ -92,6 +93,8 @@ export const operations: Readonly<Record<HostOp, Operation>> = {
 function forProvider(task: Task, ticket: number, request: CoreRequest): LLMRequest {
   const tools = request.tools?.map((tool) => (typeof tool === 'number' ? task.slot<Tool>(tool).schema : tool));
   if (tools) request.tools = tools;
+  if (request.messages.some((message) => message.attachments))
+    Object.assign(request, { messages: request.messages.map(withAttachedBytes) });
   return withSignal(request as LLMRequest, task, ticket);
 }
 

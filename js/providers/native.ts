@@ -1,10 +1,11 @@
 // The providers that are implemented in the core, and how any provider is described to it.
 
-import { abortSignal, checkFields, func, listOf, oneOf, string, toJson } from '../check.js';
+import { abortSignal, boolean, checkFields, func, listOf, object, oneOf, string, toJson } from '../check.js';
 import type { LLMResponse, ProviderDefinition, Role } from '../generated/types.js';
 import { Queue } from '../host/queue.js';
 import { Slots } from '../host/slots.js';
 import { settling, Task, type TaskParts } from '../host/task.js';
+import { describeMessage } from './attachments.js';
 import type { LLMChunk, LLMProvider, LLMRequest } from './types.js';
 
 const ALL_ROLES: readonly Role[] = ['system', 'user', 'assistant'];
@@ -14,6 +15,7 @@ export abstract class NativeProvider implements LLMProvider {
   abstract readonly name: string;
   readonly carriesInMessages = ALL_ROLES;
   readonly carriesForcedToolChoice: boolean = true;
+  readonly carriesOutputSchema: boolean = false;
 
   // Own properties, so that a wrapper can spread the provider.
   complete = (request: LLMRequest): Promise<LLMResponse> => this.#complete(request);
@@ -61,9 +63,10 @@ export abstract class NativeProvider implements LLMProvider {
   }
 
   #call(request: LLMRequest, { onChunk, onEnd }: TaskParts): Task {
-    checkFields('The request', request, { signal: abortSignal });
+    checkFields('The request', request, { signal: abortSignal, outputSchema: object });
     const { signal, ...fields } = request;
-    const [slots, json] = [new Slots(), toJson('The request', fields)];
+    const messages: unknown = Array.isArray(fields.messages) ? fields.messages.map(describeMessage) : undefined;
+    const [slots, json] = [new Slots(), toJson('The request', { ...fields, messages })];
     const definition = JSON.stringify(this.describe(slots));
     const task = new Task(slots, { onChunk, onEnd });
     task.begin((exports) => exports.callProvider(task.id, task, definition, json, onChunk !== undefined));
@@ -74,10 +77,31 @@ export abstract class NativeProvider implements LLMProvider {
 }
 
 export function describeProvider(provider: LLMProvider, slots: Slots): ProviderDefinition {
-  const rules = { name: string, complete: func, stream: func, carriesInMessages: listOf(oneOf(...ALL_ROLES, 'tool')) };
+  const rules = {
+    name: string,
+    complete: func,
+    stream: func,
+    carriesInMessages: listOf(oneOf(...ALL_ROLES, 'tool')),
+    carriesForcedToolChoice: boolean,
+    carriesOutputSchema: boolean,
+  };
   checkFields('The provider', provider, rules, 'name', 'complete');
   if (NativeProvider.isUnpatched(provider)) return provider.describe(slots);
-  const { name, carriesInMessages = ['user', 'assistant'] } = provider;
+  const {
+    name,
+    carriesInMessages = ['user', 'assistant'],
+    carriesForcedToolChoice = false,
+    carriesOutputSchema = false,
+  } = provider;
   const streams = provider.stream !== undefined;
-  return { hosted: { name, slot: slots.add(provider), streams, carriesInMessages: [...carriesInMessages] } };
+  return {
+    hosted: {
+      name,
+      slot: slots.add(provider),
+      streams,
+      carriesInMessages: [...carriesInMessages],
+      carriesForcedTool: carriesForcedToolChoice,
+      carriesOutputSchema,
+    },
+  };
 }

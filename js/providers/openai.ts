@@ -19,6 +19,7 @@ export interface OpenAIProviderOptions extends HttpProviderOptions {
 export class OpenAIProvider extends NativeProvider {
   readonly name = 'openai';
   override readonly carriesForcedToolChoice: boolean;
+  override readonly carriesOutputSchema: boolean;
   readonly #options: OpenAIProviderOptions;
 
   constructor(options: OpenAIProviderOptions = {}) {
@@ -26,7 +27,7 @@ export class OpenAIProvider extends NativeProvider {
     const rules = { ...HTTP_RULES, defaultModel: is.text, defaultMaxTokens: is.positiveInteger, reasoning: is.boolean };
     is.checkOptions('openai()', options, rules);
     this.#options = { ...options, apiKey: options.apiKey ?? environment('OPENAI_API_KEY') };
-    this.carriesForcedToolChoice = options.baseURL === undefined;
+    this.carriesForcedToolChoice = this.carriesOutputSchema = options.baseURL === undefined;
   }
 
   /** @internal */

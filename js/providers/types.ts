@@ -24,6 +24,8 @@ export interface LLMRequest {
   readonly thinking?: { readonly budget: number };
   readonly toolChoice?: { readonly type: 'tool'; readonly name: string };
   readonly cacheMarkers?: readonly CacheMarker[];
+  /** The JSON Schema to which the vendor is to hold the answer. */
+  readonly outputSchema?: Readonly<Record<string, unknown>>;
 }
 
 /** A part of a streamed reply. */
@@ -44,7 +46,10 @@ export interface LLMProvider {
   stream?(request: LLMRequest): AsyncIterable<LLMChunk>;
   /** The roles that an injected message may have. `user` and `assistant` by default. */
   readonly carriesInMessages?: readonly Role[];
+  /** It heeds a request's `toolChoice`. False by default. */
   readonly carriesForcedToolChoice?: boolean;
+  /** It heeds a request's `outputSchema`. False by default. */
+  readonly carriesOutputSchema?: boolean;
 }
 
 /** Turns a reply's `rawThinking` into the blocks that are kept with its message. */

@@ -15,6 +15,8 @@ pub struct Message {
     /// The call that a tool message answers.
     pub answers: Option<Rc<ToolCall>>,
     pub thinking_blocks: Value,
+    /// A list of `{mediaType, data}`, where `data` is base64, or `{mediaType, url}`.
+    pub attachments: Value,
     pub injected_by: Option<InjectedBy>,
     pub written_by: Option<Rc<Stage>>,
     pub encoded: Encoded,
@@ -46,6 +48,8 @@ records! {
         tool_name: Option<Name>,
         tool_calls: Option<Value> => optional "ReadonlyArray<ToolCall>",
         thinking_blocks: Option<Value> => optional "ReadonlyArray<ThinkingBlock>",
+        /// Images and PDFs, on a user message.
+        attachments: Option<Value> => optional "ReadonlyArray<import('../providers/attachments.js').Attachment>",
         /// In the agent's history only, never in a request.
         injected_by: Option<InjectedBy>,
     }
@@ -65,9 +69,21 @@ records! {
 
 impl Message {
     pub fn new(role: Role, content: Text, written_by: Option<&Rc<Stage>>) -> Self {
-        let (tool_calls, answers, thinking_blocks, injected_by, encoded, measured_chars) = Default::default();
+        let (tool_calls, answers, thinking_blocks, attachments, injected_by, encoded, measured_chars) =
+            Default::default();
         let written_by = written_by.cloned();
-        Self { role, content, tool_calls, answers, thinking_blocks, injected_by, written_by, encoded, measured_chars }
+        Self {
+            role,
+            content,
+            tool_calls,
+            answers,
+            thinking_blocks,
+            attachments,
+            injected_by,
+            written_by,
+            encoded,
+            measured_chars,
+        }
     }
 
     /// The same message with other content.
@@ -78,6 +94,7 @@ impl Message {
             tool_calls,
             answers,
             thinking_blocks,
+            attachments: self.attachments.clone(),
             injected_by,
             ..Self::new(self.role, content, self.written_by.as_ref())
         })
@@ -98,6 +115,7 @@ impl Message {
             tool_calls: ToolCall::list_from(message.get("toolCalls")),
             answers,
             thinking_blocks: message.get("thinkingBlocks").clone(),
+            attachments: message.get("attachments").resolved(),
             ..Self::new(role, message.get("content").as_text()?.clone(), None)
         })
     }
@@ -111,6 +129,7 @@ impl Message {
             tool_name: self.answers.as_ref().map(|call| call.name.to_name()),
             tool_calls: (!self.tool_calls.is_empty()).then(|| Value::array(self.tool_calls.iter())),
             thinking_blocks: self.thinking_blocks.if_some(),
+            attachments: (!self.attachments.items().is_empty()).then(|| self.attachments.clone()),
             injected_by: None,
         }
     }

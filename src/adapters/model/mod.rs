@@ -41,6 +41,16 @@ pub trait Model {
         true
     }
 
+    /// Whether it heeds a request's `forced_tool`.
+    fn carries_forced_tool(&self) -> bool {
+        false
+    }
+
+    /// Whether it heeds a request's `output_schema`.
+    fn carries_output_schema(&self) -> bool {
+        false
+    }
+
     /// The key, if it is known before any call.
     fn secrets(&self) -> Vec<Text> {
         Vec::new()

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Message, Messages, as_sent};
 use crate::adapters::Tool;
-use crate::engine::{List, Result, Text, Value};
+use crate::engine::{Derived, List, Result, Text, Value};
 
 pub type Tools = List<Rc<Tool>>;
 
@@ -23,6 +23,8 @@ pub struct Request {
     /// The model is to answer without calling a tool, if its provider can ask that of it.
     pub must_answer: bool,
     pub cache_markers: Value,
+    /// The JSON Schema, as JSON text, to which the vendor is to hold the answer.
+    pub output_schema: Option<Text>,
 }
 
 records! {
@@ -50,6 +52,7 @@ impl Request {
             "thinking": self.thinking_budget.map(|budget| object! { "budget": budget }),
             "toolChoice": self.forced_tool.as_ref().map(|name| object! { "type": "tool", "name": name.to_name() }),
             "cacheMarkers": &self.cache_markers,
+            "outputSchema": self.output_schema.clone().map(Derived::Json),
         }
     }
 
@@ -71,6 +74,7 @@ impl Request {
             forced_tool: request.get("toolChoice").get("name").as_text().cloned(),
             must_answer: false,
             cache_markers: request.get("cacheMarkers").clone(),
+            output_schema: request.get("outputSchema").if_some().map(|schema| schema.to_json().into()),
         })
     }
 }

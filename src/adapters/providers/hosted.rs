@@ -11,6 +11,8 @@ definitions! {
         slot: HostSlot,
         streams: bool,
         carries_in_messages: Vec<Role>,
+        carries_forced_tool: bool,
+        carries_output_schema: bool,
     }
 }
 
@@ -21,6 +23,14 @@ impl Model for HostedDefinition {
 
     fn carries(&self, role: Role) -> bool {
         self.carries_in_messages.contains(&role)
+    }
+
+    fn carries_forced_tool(&self) -> bool {
+        self.carries_forced_tool
+    }
+
+    fn carries_output_schema(&self) -> bool {
+        self.carries_output_schema
     }
 
     fn call<'a>(&'a self, request: &'a Request, call: &'a Call<'a>) -> Pending<'a, Reply> {

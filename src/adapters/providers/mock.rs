@@ -27,6 +27,10 @@ impl Model for MockDefinition {
         &self.name
     }
 
+    fn carries_forced_tool(&self) -> bool {
+        true
+    }
+
     fn call<'a>(&'a self, request: &'a Request, call: &'a Call<'a>) -> Pending<'a, Reply> {
         Box::pin(async move {
             let host = &*call.env.host;

@@ -81,6 +81,14 @@ impl Model for OpenAiChat {
         self.endpoint.secrets()
     }
 
+    fn carries_forced_tool(&self) -> bool {
+        self.endpoint.is_default()
+    }
+
+    fn carries_output_schema(&self) -> bool {
+        self.endpoint.is_default()
+    }
+
     fn call<'a>(&'a self, request: &'a Request, call: &'a Call<'a>) -> Pending<'a, Reply> {
         Box::pin(async move {
             let mut retries = Retries::new(&self.endpoint, call);

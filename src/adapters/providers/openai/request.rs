@@ -4,7 +4,7 @@ use super::{META_KEY, OpenAiChat};
 use crate::adapters::Tool;
 use crate::adapters::http::Failure;
 use crate::adapters::model::{Message, Request, ToolCall};
-use crate::engine::{Text, Value};
+use crate::engine::{Derived, Text, Value};
 use crate::events::payloads::Role;
 
 const FORMAT: &str = "openai-chat";
@@ -47,6 +47,10 @@ impl OpenAiChat {
             "temperature": request.temperature.filter(|_| !reasons),
             "stop": (request.stop.as_text().is_some() || !request.stop.items().is_empty()).then_some(&request.stop),
             "reasoning_effort": request.thinking_budget.map(effort),
+            "response_format": request.output_schema.clone().map(|schema| object! {
+                "type": "json_schema",
+                "json_schema": object! { "name": "output", "schema": Derived::Json(schema) },
+            }),
             "tool_choice": match &request.forced_tool {
                 Some(name) => object! { "type": "function", "function": object! { "name": name } },
                 None => (request.must_answer && !request.tools.is_empty()).then_some("none").into(),
