@@ -67,8 +67,12 @@ impl ModelCaller {
     ) -> Result<Reply> {
         let Self { temperature, max_tokens, thinking_budget, .. } = *self;
         let mut request = Request { temperature, max_tokens, thinking_budget, ..context };
-        let mut effect =
-            Effect { kind: "model", iteration, position: 0, request: prompt.to_request(self.settings(&request)) };
+        let mut effect = Effect::new(
+            "model",
+            iteration,
+            0,
+            scope.keeps_requests().then(|| prompt.to_request(self.settings(&request))).into(),
+        );
         if let Some(revised) = scope.revised(&effect) {
             request = revise(scope, request, &revised);
             effect.request = revised;

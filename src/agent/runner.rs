@@ -44,13 +44,7 @@ impl Run {
 
     /// Why the outermost agent stopped while its model still wanted tools, if it did.
     pub fn stopped_early(&self) -> Value {
-        let commits = self.trace.commits();
-        let of_outermost = commits
-            .iter()
-            .rev()
-            .filter(|commit| commit.stage.mount.as_ref().is_none_or(|mount| mount.is_inline && mount.mount.is_none()));
-        let write = of_outermost.flat_map(|commit| &commit.writes).find(|write| write.key == STOPPED_EARLY.name);
-        write.map(|write| write.value.clone()).unwrap_or_default()
+        self.trace.state.read(STOPPED_EARLY)
     }
 }
 

@@ -17,7 +17,7 @@ pub async fn normalize(
         ThinkingDefinition::Off => Vec::new(),
         ThinkingDefinition::BuiltIn => thinking_blocks(&reply.raw_thinking),
         ThinkingDefinition::Handler(handler) => {
-            let effect = Effect { kind: "thinking", iteration, position: 0, request: Value::Absent };
+            let effect = Effect::new("thinking", iteration, 0, Value::Absent);
             let handled = scope.effect(effect, handle(handler, scope, &reply.raw_thinking)).await?;
             if let Some(error) = handled.get("error").as_text() {
                 scope.emit(|| AgentThinkingParseFailed {

@@ -89,7 +89,7 @@ async fn apply_configuration(agent: &Agent, configure: HostSlot, scope: &RunScop
         "runId": &env.events.run.id,
         "defaults": object! { "model": &agent.model.model, "instructions": instructions },
     };
-    let effect = Effect { kind: "configure", iteration: 0, position: 0, request: Value::Absent };
+    let effect = Effect::new("configure", 0, 0, Value::Absent);
     let chosen = scope.effect(effect, env.host.callback("The configure function", configure, context)).await?;
     if chosen.is_some() && !chosen.is_object() {
         return Err(error!("ERR_CALLBACK", "The configure function gave {}, not an object.", chosen.type_name()));

@@ -161,12 +161,8 @@ async fn run_function(scope: &RunScope, function: HostSlot, kind: &'static str) 
         started.await.map_err(|thrown| thrown.blame(&format!("The stage '{id}'")))?.value()
     };
     // Branches of a fork run in any order, so the key is made of the stage's own id and visit.
-    let effect = Effect {
-        kind,
-        iteration: visit as u32,
-        position: Value::from(id).fingerprint() as u32,
-        request: object! { "name": id.to_name() },
-    };
+    let effect =
+        Effect::new(kind, visit as u32, Value::from(id).fingerprint() as u32, object! { "name": id.to_name() });
     let is_served = kind == "stage" && scope.was_performed(&effect);
     let done = scope.effect(effect, perform).await?;
     for read in done.get("reads").items() {
@@ -217,12 +213,7 @@ impl ForeignDefinition {
 
 async fn run_foreign(foreign: Rc<ForeignDefinition>, scope: RunScope) -> Result<Flow> {
     let (role, message) = (format!("The runner '{}'", foreign.id), message_of(&scope));
-    let effect = Effect {
-        kind: "runner",
-        iteration: 0,
-        position: 0,
-        request: object! { "name": foreign.id.to_name(), "args": &message },
-    };
+    let effect = Effect::new("runner", 0, 0, object! { "name": foreign.id.to_name(), "args": &message });
     let perform = async {
         let answer = scope.env().host.call(HostOp::RunForeign, &[foreign.slot.into(), (&message).into()]).await;
         expect_text(&role, &answer.map_err(|thrown| thrown.blame(&role))?.value()?)

@@ -75,7 +75,7 @@ struct EffectsSoFar(Cell<u32>);
 /// The next effect of this composition. They follow one another, so counting them is enough for a key.
 pub fn next_effect(scope: &RunScope, kind: &'static str, request: Value) -> Effect {
     let so_far = scope.local::<EffectsSoFar>();
-    Effect { kind, iteration: 0, position: so_far.0.replace(so_far.0.get() + 1), request }
+    Effect::new(kind, 0, so_far.0.replace(so_far.0.get() + 1), request)
 }
 
 /// Calls one of the user's functions, which `role` names in errors.

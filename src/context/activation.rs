@@ -65,7 +65,7 @@ pub(super) async fn ask_rules(scope: &RunScope, kind: &'static str, rules: List<
         "maxIterations": max_iterations,
         "iterationsRemaining": max_iterations.saturating_sub(iteration),
     };
-    let effect = Effect { kind, iteration, position: 0, request: rules.len().into() };
+    let effect = Effect::new(kind, iteration, 0, rules.len().into());
     scope.effect(effect, Situation::check_rules(&*scope.env().host, rules.into(), context)).await
 }
 

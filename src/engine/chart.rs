@@ -24,17 +24,7 @@ pub struct NodeInfo {
     pub name: Text,
     pub description: Option<Text>,
     /// A node mostly reads what it read the last time, so its commits share the list.
-    last_reads: RefCell<Rc<[Text]>>,
-}
-
-impl NodeInfo {
-    pub(super) fn share_reads(&self, reads: Vec<Text>) -> Rc<[Text]> {
-        let mut last = self.last_reads.borrow_mut();
-        if **last != *reads {
-            *last = reads.into();
-        }
-        last.clone()
-    }
+    pub(super) last_reads: RefCell<Rc<[Text]>>,
 }
 
 pub enum Kind<E> {
@@ -42,7 +32,7 @@ pub enum Kind<E> {
     /// Runs the one branch that its action names with [`Flow::Branch`].
     Decider(Action<E>, Vec<Node<E>>),
     /// Runs its action and then every branch, at most `limit` at once. The node after it is the join.
-    /// The first branch to fail cancels the others.
+    /// The first branch to fail cancels the others. One that pauses does not.
     Fork {
         action: Option<Action<E>>,
         branches: Vec<Node<E>>,

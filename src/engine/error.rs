@@ -5,6 +5,8 @@ use std::rc::Rc;
 
 use super::{FromValue, Text, Value};
 
+const PAUSED: &str = "ERR_PAUSED";
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// An opaque handle to a value that belongs to the host, such as a callback or a thrown error.
@@ -71,6 +73,21 @@ impl Error {
     /// Whether the run was stopped from outside, and did not fail by itself.
     pub fn is_stop(&self) -> bool {
         matches!(&**self.code(), "ERR_RUN_ABORTED" | "ERR_RUN_TIMEOUT")
+    }
+
+    /// Unwinds a part of the run that has to wait for an answer from outside. `question` says what is asked.
+    pub fn pause(question: Value) -> Self {
+        Self::new(PAUSED.into(), "The run is paused, and waits for an answer.".into()).with_fields(question)
+    }
+
+    pub fn is_pause(&self) -> bool {
+        *self.code() == PAUSED
+    }
+
+    /// Adds one property to those that the error has.
+    pub fn with_field(self, key: &'static str, value: Value) -> Self {
+        let fields = self.fields().with(key, value);
+        self.with_fields(fields)
     }
 
     pub fn code(&self) -> &Text {

@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 
-use super::{Pending, Result, Stage, Text, Value};
+use super::{Error, Pending, Result, Stage, Text, Value};
 
 /// What a stage is about to ask for.
 pub struct Effect {
@@ -13,6 +13,14 @@ pub struct Effect {
     pub position: u32,
     /// All that the outcome depends on.
     pub request: Value,
+    /// Performing it twice could do harm.
+    pub is_once_only: bool,
+}
+
+impl Effect {
+    pub fn new(kind: &'static str, iteration: u32, position: u32, request: Value) -> Self {
+        Self { kind, iteration, position, request, is_once_only: false }
+    }
 }
 
 /// Names an effect without reference to timing or stage numbers, so that it outlives releases.
@@ -51,8 +59,26 @@ pub trait Source {
     /// Whether the earlier run performed this effect.
     fn has(&self, key: &EffectKey) -> bool;
 
-    /// The outcome, or `None` if the effect is to be performed.
-    fn serve(self: Rc<Self>, key: &EffectKey, request: &Value) -> Option<Pending<'static, Value>>;
+    /// The outcome. If there is none, at once or after a wait, the effect is performed.
+    fn serve(self: Rc<Self>, key: &EffectKey, effect: &Effect) -> Option<Pending<'static, Option<Value>>>;
+
+    /// The wait before an effect that the source does not have can be performed.
+    fn turn_of(self: Rc<Self>, _key: &EffectKey) -> Option<Pending<'static, ()>> {
+        None
+    }
+
+    /// Takes an effect that was just performed. The run waits for what this returns.
+    fn keep(self: Rc<Self>, _entry: &Entry) -> Option<Pending<'static, ()>> {
+        None
+    }
+
+    /// Takes a subflow that has failed for good.
+    fn keep_failure(&self, _path: &Text, _error: &Error) {}
+
+    /// How the subflow with this path failed for good, if it did.
+    fn failure_of(&self, _path: &str) -> Option<Error> {
+        None
+    }
 }
 
 #[derive(Default)]
@@ -61,6 +87,8 @@ pub struct Journal {
     pub source: OnceCell<Weak<dyn Source>>,
     entries: RefCell<Vec<Rc<Entry>>>,
     failures: Cell<u32>,
+    /// The subflows that failed while the run went on, by path.
+    pub given_up: RefCell<Vec<(Text, Error)>>,
 }
 
 impl Journal {
@@ -75,8 +103,13 @@ impl Journal {
         entries
     }
 
+    pub(super) fn give_up(&self, path: Text, error: &Error) {
+        self.source().inspect(|source| source.keep_failure(&path, error));
+        self.given_up.borrow_mut().push((path, error.clone()));
+    }
+
     pub(super) fn settle(&self, entry: &Entry, outcome: Result<Value>) {
-        if outcome.is_err() {
+        if outcome.as_ref().is_err_and(|error| !error.is_pause()) {
             entry.failure_rank.set(self.failures.replace(self.failures.get() + 1));
         }
         entry.outcome.get_or_init(|| outcome);

@@ -10,8 +10,10 @@ mod error;
 
 mod cancel;
 mod chart;
+mod effect;
 mod journal;
 mod observer;
+mod reads;
 mod scope;
 mod state;
 mod trace;
@@ -24,7 +26,7 @@ pub use error::{Error, HostSlot, Result};
 pub use journal::{Effect, EffectKey, Entry, Journal, Source};
 pub use observer::{Notice, Observer};
 pub use scope::Scope;
-pub use state::Key;
+pub use state::{Key, State};
 pub use trace::{Change, Commit, Stage, Trace, Write};
 pub use traversal::{Execution, concurrently};
 

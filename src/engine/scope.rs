@@ -1,14 +1,11 @@
 //! What a running stage can see and do.
 
 use std::cell::RefCell;
-use std::pin::pin;
 use std::rc::Rc;
 
+use super::reads::Reads;
 use super::state::{Frame, OnFailure, id_of};
-use super::{
-    Cancel, Commit, Effect, EffectKey, Entry, Error, Execution, FromValue, Key, Notice, Pending, Result, Stage, Text,
-    Value, Write,
-};
+use super::{Cancel, Commit, Error, Execution, FromValue, Key, Notice, Stage, State, Text, Value, Write};
 
 /// Where in a run a node executes.
 pub(super) struct Place<E> {
@@ -31,7 +28,8 @@ pub struct Scope<E>(Rc<Inner<E>>);
 struct Inner<E> {
     place: Place<E>,
     stage: Rc<Stage>,
-    reads: RefCell<Vec<Text>>,
+    /// `None` in a run that nobody watches.
+    reads: Option<RefCell<Reads>>,
     writes: RefCell<Vec<Write>>,
 }
 
@@ -43,7 +41,8 @@ impl<E> Clone for Scope<E> {
 
 impl<E> Scope<E> {
     pub(super) fn new(place: Place<E>, stage: Rc<Stage>) -> Self {
-        Self(Rc::new(Inner { place, stage, reads: RefCell::default(), writes: RefCell::default() }))
+        let reads = place.execution.is_watched().then(|| RefCell::new(Reads::new(&stage.node)));
+        Self(Rc::new(Inner { place, stage, reads, writes: RefCell::default() }))
     }
 
     pub(super) fn place(&self) -> &Place<E> {
@@ -70,7 +69,35 @@ impl<E> Scope<E> {
     /// Working memory that lasts as long as the chart's state and is not recorded: caches and tallies.
     #[inline(never)]
     pub fn local<T: Default + 'static>(&self) -> Rc<T> {
-        self.place().frame.local()
+        let frame = &self.place().frame;
+        frame.held().unwrap_or_else(|| frame.hold(Rc::default()))
+    }
+
+    /// Sets this chart's working memory of a type that it has none of yet.
+    pub fn set_local<T: 'static>(&self, local: Rc<T>) {
+        self.place().frame.hold(local);
+    }
+
+    /// This chart's working memory of that type, if it has any.
+    pub fn held<T: 'static>(&self) -> Option<Rc<T>> {
+        self.place().frame.held()
+    }
+
+    /// The same for the nearest chart around this one that has any.
+    pub fn held_outside<T: 'static>(&self) -> Option<Rc<T>> {
+        std::iter::successors(self.place().frame.outer.as_ref(), |frame| frame.outer.as_ref())
+            .find_map(|frame| frame.held())
+    }
+
+    /// The chart's state, without this stage's own writes.
+    pub fn state(&self) -> &Rc<State> {
+        &self.place().frame.state
+    }
+
+    /// Stops the whole run. No enclosing chart can take this for one part's failure, and go on.
+    pub fn end_run(&self, reason: Error) -> Error {
+        self.place().execution.cancel.trip(&reason);
+        reason
     }
 
     /// A key that was never written reads as its type's default.
@@ -91,7 +118,7 @@ impl<E> Scope<E> {
 
     /// Reads without its being tracked, for a stage that will say afterwards what it used.
     pub fn peek(&self, key: &str) -> Value {
-        self.place().frame.get(id_of(key))
+        self.state().get(id_of(key))
     }
 
     /// Has `report` called if this chart fails, so that what a stage began is still seen to end.
@@ -108,13 +135,13 @@ impl<E> Scope<E> {
         if let Some(own) = writes.borrow().iter().find(|write| write.id == id) {
             return own.value.clone();
         }
-        let value = place.frame.get(id);
-        if place.execution.reports_reads() {
-            place.execution.tell_all(&Notice::Read { stage: stage.clone(), key: key.clone(), value: value.clone() });
-        }
-        let mut reads = reads.borrow_mut();
-        if !reads.iter().any(|read| read.len() == key.len() && *read == key) {
-            reads.push(key);
+        let value = place.frame.state.get(id);
+        if let Some(reads) = reads {
+            if place.execution.reports_reads() {
+                let read = Notice::Read { stage: stage.clone(), key: key.clone(), value: value.clone() };
+                place.execution.tell_all(&read);
+            }
+            reads.borrow_mut().note(key);
         }
         value
     }
@@ -130,70 +157,22 @@ impl<E> Scope<E> {
 
     /// The stage that last changed `key`.
     pub fn writer_of<T>(&self, key: Key<T>) -> Option<Rc<Stage>> {
-        self.place().frame.writer_of(key.id)
-    }
-
-    /// The one way for a stage to touch the outside: performs `work`, unless the journal's source
-    /// has the outcome, and journals how it ended.
-    pub async fn effect<T>(&self, effect: Effect, work: impl Future<Output = Result<T>>) -> Result<T>
-    where
-        T: Clone + Into<Value> + FromValue,
-    {
-        let (entry, served) = self.open(effect)?;
-        let outcome = match served {
-            None => self.cancel().guard(pin!(work)).await,
-            Some(served) => {
-                self.await_served(served).await.and_then(|value| T::from_value(&value).ok_or_else(unreadable))
-            }
-        };
-        self.place().execution.journal.settle(&entry, outcome.clone().map(Into::into));
-        outcome
-    }
-
-    #[inline(never)]
-    fn open(&self, effect: Effect) -> Result<(Rc<Entry>, Option<Pending<'static, Value>>)> {
-        let Place { execution, frame, cancel, .. } = self.place();
-        cancel.check()?;
-        let key = self.key_of(&effect);
-        let served = execution.journal.source().and_then(|source| source.serve(&key, &effect.request));
-        Ok((execution.journal.open(key, effect.request, self.stage(), frame.next_order()), served))
-    }
-
-    fn await_served(&self, mut served: Pending<'static, Value>) -> Pending<'_, Value> {
-        Box::pin(async move { self.cancel().guard(served.as_mut()).await })
-    }
-
-    fn key_of(&self, effect: &Effect) -> EffectKey {
-        let Effect { kind, iteration, position, .. } = *effect;
-        EffectKey { path: self.place().frame.path.clone(), iteration, kind: kind.into(), position }
-    }
-
-    /// The request that the journal's source wants in place of this effect's.
-    pub fn revised(&self, effect: &Effect) -> Option<Value> {
-        self.place().execution.journal.source()?.revise(&self.key_of(effect), &effect.request)
-    }
-
-    /// Whether the run that this one repeats performed the effect.
-    pub fn was_performed(&self, effect: &Effect) -> bool {
-        self.place().execution.journal.source().is_some_and(|source| source.has(&self.key_of(effect)))
+        self.state().writer_of(key.id)
     }
 
     pub(super) fn commit(&self, error: Option<&Error>) {
         let Inner { place, stage, reads, writes } = &*self.0;
         let mut writes = writes.take();
         writes.retain_mut(|write| {
-            place.frame.set(write.id, &write.value, stage).map(|previous| write.previous = previous).is_some()
+            place.frame.state.set(write.id, &write.value, stage).map(|previous| write.previous = previous).is_some()
         });
-        let error = error.map(|error| error.message().clone());
-        let notice =
-            Notice::Commit(Commit { stage: stage.clone(), reads: stage.node.share_reads(reads.take()), writes, error });
+        let Some(reads) = reads else { return place.execution.trace.count(stage) };
+        let error = error.filter(|error| !error.is_pause()).map(|error| error.message().clone());
+        let reads = reads.borrow().finish(&stage.node);
+        let notice = Notice::Commit(Commit { stage: stage.clone(), reads, writes, error });
         place.execution.tell_all(&notice);
         if let Notice::Commit(commit) = notice {
             place.execution.trace.append(commit);
         }
     }
-}
-
-fn unreadable() -> Error {
-    error!("ERR_RECORDING_DAMAGED", "The recording is damaged: an outcome in its journal has the wrong form.")
 }

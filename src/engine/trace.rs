@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::rc::Rc;
 
-use super::{NodeInfo, Text, Value};
+use super::{NodeInfo, State, Text, Value};
 
 /// One execution of one node.
 pub struct Stage {
@@ -88,6 +88,10 @@ impl Write {
 /// The commits of a run and of all its subflows, in the order in which they were made.
 #[derive(Default)]
 pub struct Trace {
+    /// The state of the outermost chart, as it is now.
+    pub state: Rc<State>,
+    /// How many could still ask for the commits. While there are none, commits are counted but not kept.
+    pub readers: Cell<u32>,
     commits: RefCell<Vec<Commit>>,
     root_commits: Cell<u32>,
     stages_begun: Cell<u32>,
@@ -107,8 +111,14 @@ impl Trace {
         self.stages_begun.replace(self.stages_begun.get() + 1)
     }
 
+    pub(super) fn count(&self, stage: &Stage) {
+        stage.mount.as_ref().map_or(&self.root_commits, |mount| &mount.inner_commits).update(|count| count + 1);
+    }
+
     pub(super) fn append(&self, commit: Commit) {
-        commit.stage.mount.as_ref().map_or(&self.root_commits, |mount| &mount.inner_commits).update(|count| count + 1);
-        self.commits.borrow_mut().push(commit);
+        self.count(&commit.stage);
+        if self.readers.get() > 0 {
+            self.commits.borrow_mut().push(commit);
+        }
     }
 }

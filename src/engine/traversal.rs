@@ -36,7 +36,7 @@ impl<E: 'static> Execution<E> {
 
     pub async fn run(self: &Rc<Self>, chart: &Chart<E>, input: Value) -> Result<Value> {
         self.tell(|| Notice::RunStart { input: input.clone() });
-        let frame = Rc::new(Frame::new(input, Text::default(), Vec::new()));
+        let frame = Rc::new(Frame::new(input, self.trace.state.clone()));
         let place = Place { execution: self.clone(), frame, cancel: self.cancel.clone(), mount: None };
         let outcome = walk_whole(chart, &place).await;
         self.tell(|| Notice::RunEnd { outcome: outcome.clone() });
@@ -50,6 +50,10 @@ impl<E: 'static> Execution<E> {
 }
 
 impl<E> Execution<E> {
+    pub(super) fn is_watched(&self) -> bool {
+        self.trace.readers.get() > 0 || !self.observers.is_empty()
+    }
+
     /// Reads are many, and few observers care.
     pub(super) fn reports_reads(&self) -> bool {
         self.observers.iter().any(|observer| observer.wants_reads())
@@ -74,7 +78,7 @@ async fn walk_whole<E: 'static>(chart: &Chart<E>, place: &Place<E>) -> Result<Va
         Then::Back { target, .. } => Err(error!("ERR_INVALID_CHART", "No earlier stage has the id '{target}'.")),
     });
     let reports = place.frame.on_failure.take();
-    if outcome.is_err() {
+    if outcome.as_ref().is_err_and(|error| !error.is_pause()) {
         reports.into_iter().rev().for_each(|report| report(&place.execution.env));
     }
     outcome
@@ -213,7 +217,11 @@ async fn run_mounted<E: 'static>(chart: &Chart<E>, mount: &Scope<E>, label: &Tex
     let (outer, stage) = (mount.place(), mount.stage());
     outer.execution.tell(|| Notice::SubflowEntry { mount: stage.clone(), input: input.clone() });
     let frame = Rc::new(outer.frame.enter(label, input));
-    let outcome = walk_whole(chart, &Place { frame, mount: Some(stage.clone()), ..outer.clone() }).await;
+    let place = Place { frame, mount: Some(stage.clone()), ..outer.clone() };
+    let outcome = walk_whole(chart, &place).await;
+    // Of several failures in it, another may have come first this time.
+    let recorded = outer.execution.journal.source().and_then(|source| source.failure_of(&place.frame.path));
+    let outcome = recorded.map_or(outcome, Err);
     outer.execution.tell(|| Notice::SubflowExit { mount: stage.clone(), output: outcome.clone().unwrap_or_default() });
     outcome
 }
@@ -244,16 +252,13 @@ async fn fan_out<E: 'static>(branches: &[Node<E>], limit: usize, place: &Place<E
     let mut work = branches
         .iter()
         .map(|branch| -> Pending<'_, ()> { Box::pin(async move { visit(branch, place).await.map(drop) }) });
-    let cancel_siblings = |_: &Error| {
-        if limit > 1 {
-            place.cancel.trip(&error!("ERR_RUN_ABORTED", "A parallel branch failed."));
-        }
-    };
+    let cancel_siblings = |_: &Error| place.cancel.trip(&error!("ERR_RUN_ABORTED", "A parallel branch failed."));
     concurrently(&mut work, limit, &cancel_siblings).await
 }
 
 /// Starts the jobs in order, at most `limit` at once. After a failure it starts no more, waits for
-/// those under way, and returns that first failure.
+/// those under way, and returns that first failure. A job that pauses keeps its place among the `limit`,
+/// so that on resuming the same jobs are under way.
 pub async fn concurrently(
     jobs: &mut dyn Iterator<Item = Pending<'_, ()>>,
     limit: usize,
@@ -261,17 +266,19 @@ pub async fn concurrently(
 ) -> Result<()> {
     if limit <= 1 {
         for job in jobs {
-            job.await.inspect_err(on_failure)?;
+            job.await?;
         }
         return Ok(());
     }
     let mut running: FuturesUnordered<_> = jobs.take(limit).collect();
-    let mut outcome = Ok(());
+    let (mut failure, mut pause) = (None, None);
     while let Some(finished) = running.next().await {
-        if outcome.is_ok() {
-            outcome = finished.inspect_err(on_failure);
-            running.extend(outcome.is_ok().then(|| jobs.next()).flatten());
+        match finished {
+            _ if failure.is_some() => {}
+            Ok(()) => running.extend(jobs.next()),
+            Err(error) if error.is_pause() => pause = Some(error),
+            Err(error) => on_failure(failure.insert(error)),
         }
     }
-    outcome
+    failure.or(pause).map_or(Ok(()), Err)
 }

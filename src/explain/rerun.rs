@@ -14,7 +14,7 @@ use super::turns::Turns;
 use super::view::ContextPiece;
 use crate::adapters::Host;
 use crate::context::{Piece, Prompt};
-use crate::engine::{EffectKey, Error, Pending, Result, Source, Text, Value};
+use crate::engine::{Effect, EffectKey, Error, Pending, Result, Source, Text, Value};
 use crate::record::Mask;
 
 /// The effects that reach the outside. All others are the user's own logic, which is run again.
@@ -278,7 +278,14 @@ impl Source for Rerun {
         self.recorded.entry(key).is_some()
     }
 
-    fn serve(self: Rc<Self>, key: &EffectKey, request: &Value) -> Option<Pending<'static, Value>> {
+    fn serve(self: Rc<Self>, key: &EffectKey, effect: &Effect) -> Option<Pending<'static, Option<Value>>> {
+        let outcome = self.outcome_of(key, &effect.request)?;
+        Some(Box::pin(async move { outcome.await.map(Some) }))
+    }
+}
+
+impl Rerun {
+    fn outcome_of(self: Rc<Self>, key: &EffectKey, request: &Value) -> Option<Pending<'static, Value>> {
         if !is_served(key) {
             return None;
         }

@@ -20,9 +20,19 @@ impl Follower {
         if self.is_pinned() {
             return;
         }
-        self.latest_overlapped.set(Rc::strong_count(&self.in_flight) > 1);
+        self.let_go();
+        let has_overlapped = Rc::strong_count(&self.in_flight) > 1;
+        self.latest_overlapped.set(has_overlapped);
+        log.run.trace.readers.update(|readers| readers + u32::from(!has_overlapped));
         log.in_flight.borrow_mut().push(self.in_flight.clone());
         self.latest.replace(Some(log.clone()));
+    }
+
+    /// Nobody can ask this follower for that run again, so it need not keep its commits on that account.
+    fn let_go(&self) {
+        if let Some(log) = self.latest.take().filter(|_| !self.latest_overlapped.get()) {
+            log.run.trace.readers.update(|readers| readers - 1);
+        }
     }
 
     /// Keeps the latest run as it stands now.
@@ -32,7 +42,7 @@ impl Follower {
 
     /// Lets go of the latest run, and follows no other.
     pub fn forget(&self) {
-        self.latest.take();
+        self.let_go();
         self.latest_overlapped.set(false);
         self.pinned.replace(Some(None));
     }

@@ -50,7 +50,7 @@ impl Batch<'_> {
 
     async fn dispatch(&self, tool: &Tool, call: &Rc<ToolCall>, position: u32) -> Result<Output> {
         let request = object! { "name": call.name.to_name(), "args": call.stored_args() };
-        let effect = Effect { kind: "tool", iteration: self.iteration, position, request };
+        let effect = Effect::new("tool", self.iteration, position, request);
         // Masked arguments would fail a schema that the real ones passed.
         let has_passed = self.scope.was_performed(&effect) && call.args_json.contains(REDACTED);
         let checked = if has_passed { Ok(call.stored_args()) } else { self.check_arguments(tool, call).await? };

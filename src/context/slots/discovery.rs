@@ -27,7 +27,7 @@ pub async fn discover(plan: Rc<Plan>, scope: RunScope) -> Result<Flow> {
     let (env, provider_id) = (scope.env(), provider.id.clone().map(Name));
     scope.emit(|| ToolsDiscoveryStarted { provider_id: provider_id.clone(), iteration });
     let started_ms = env.now();
-    let effect = Effect { kind: "toolList", iteration, position: 0, request: Value::Absent };
+    let effect = Effect::new("toolList", iteration, 0, Value::Absent);
     let listing = scope.effect(effect, list(provider, &scope, iteration)).await;
     let duration_ms = env.ms_since(started_ms);
     match listing {

@@ -210,6 +210,7 @@ impl Value {
     }
 
     /// The address of a container that something else also holds, by which a writer can recognise it.
+    #[inline]
     pub fn shared_address(&self) -> Option<usize> {
         fn address<T: ?Sized>(shared: &Rc<T>) -> Option<usize> {
             (Rc::strong_count(shared) > 1).then(|| Rc::as_ptr(shared).addr())

@@ -14,6 +14,8 @@ use crate::record::{Mask, summarize_embeddings};
 /// In an object that the user made, these fields still hold identifiers.
 const ID_KEYS: [&str; 4] = ["runtimeStageId", "stageId", "runId", "toolCallId"];
 
+const RECENT_BITS: u32 = 9;
+
 #[derive(Default)]
 pub struct Writer {
     out: Vec<u8>,
@@ -21,8 +23,8 @@ pub struct Writer {
     mask: Mask,
     keeps_embeddings: bool,
     verbatim: Value,
-    names: FxHashMap<Text, usize>,
-    texts: FxHashMap<Text, usize>,
+    names: Texts,
+    texts: Texts,
     /// Each shape's number, by address.
     shapes: FxHashMap<usize, usize>,
     /// The fields of the last finished record of each shape.
@@ -33,6 +35,31 @@ pub struct Writer {
     shared: FxHashMap<usize, (usize, Value)>,
     held_lists: Vec<Seq>,
     streams: FxHashMap<usize, MaskedStream>,
+}
+
+/// The number of each text that is written.
+struct Texts {
+    numbers: FxHashMap<Text, usize>,
+    /// The latest ones by their address, which finds most without reading them.
+    recent: Vec<Option<(Text, usize)>>,
+}
+
+impl Default for Texts {
+    fn default() -> Self {
+        Self { numbers: FxHashMap::default(), recent: vec![None; 1 << RECENT_BITS] }
+    }
+}
+
+impl Texts {
+    /// A text that is new gets the number `next`.
+    fn number(&mut self, text: &Text, next: usize) -> usize {
+        let place = (text.as_ptr().addr() as u32).wrapping_mul(0x9E37_79B9) >> (32 - RECENT_BITS);
+        let Some(recent) = self.recent.get_mut(place as usize) else { return next };
+        match recent {
+            Some((known, number)) if known.is(text) => *number,
+            _ => recent.insert((text.clone(), *self.numbers.entry(text.clone()).or_insert(next))).1,
+        }
+    }
 }
 
 impl Writer {
@@ -112,12 +139,11 @@ impl Writer {
     }
 
     fn text(&mut self, text: &Text, is_name: bool) {
-        let next = self.names.len() + self.texts.len();
-        let known = if is_name { &mut self.names } else { &mut self.texts };
-        if let Some(number) = known.get(text).copied() {
+        let next = self.names.numbers.len() + self.texts.numbers.len();
+        let number = if is_name { &mut self.names } else { &mut self.texts }.number(text, next);
+        if number != next {
             return self.tagged(tag::KNOWN_TEXT, number);
         }
-        known.insert(text.clone(), next);
         let masked = if is_name { self.mask.name(text) } else { self.mask.text(text) };
         self.tagged(tag::NEW_TEXT, masked.len());
         self.out.extend_from_slice(masked.as_bytes());

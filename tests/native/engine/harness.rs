@@ -109,6 +109,7 @@ impl Run {
     pub fn start(nodes: Vec<Node<World>>) -> Self {
         let notices = Rc::new(Notices::default());
         let mut execution = Execution::new(World::default(), Rc::default(), Rc::default(), Rc::default());
+        execution.trace.readers.set(1);
         execution.observers.push(notices.clone());
         let execution = Rc::new(execution);
         let running = execution.clone();
