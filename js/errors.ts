@@ -1,6 +1,8 @@
 // The errors that the library throws. Each has a stable `code`.
 
+import type { AgentRunCheckpoint } from './agent/conversation.js';
 import type { Divergence } from './generated/types.js';
+import type { RunnerPauseOutcome } from './guards/pause.js';
 import type { Recording } from './observe/record-run.js';
 
 const BRAND: unique symbol = Symbol.for('agentfootprint-wasm.error');
@@ -10,17 +12,31 @@ export type ErrorCode =
   | 'ERR_AMBIGUOUS_RUN'
   | 'ERR_BRANCH_FAILED'
   | 'ERR_CALLBACK'
+  | 'ERR_CLAIM_LOST'
+  | 'ERR_COMPACTION_UNMEASURABLE'
   | 'ERR_CONTEXT_WINDOW_EXCEEDED'
+  | 'ERR_CONVERSATION_MISMATCH'
+  | 'ERR_DECISION_REQUIRED'
   | 'ERR_DIVERGED'
   | 'ERR_INSTANCE_LOST'
   | 'ERR_INVALID_ARGUMENT'
   | 'ERR_INVALID_CHART'
   | 'ERR_INVALID_RUN_INPUT'
+  | 'ERR_JOURNAL_DAMAGED'
+  | 'ERR_JOURNAL_TOO_NEW'
+  | 'ERR_KEY_REUSED'
   | 'ERR_LIMIT'
   | 'ERR_MALFORMED_REPLY'
+  | 'ERR_MESSAGE_DENIED'
   | 'ERR_NOT_A_RECORDING'
   | 'ERR_NOT_INITIALIZED'
+  | 'ERR_NO_CONVERSATION'
   | 'ERR_NO_JOURNAL'
+  | 'ERR_OUTPUT_SCHEMA'
+  | 'ERR_PAUSED'
+  | 'ERR_PAUSE_ANSWER_REQUIRED'
+  | 'ERR_PENDING_QUESTION'
+  | 'ERR_POLICY_HALT'
   | 'ERR_PROVIDER'
   | 'ERR_PROVIDER_CONTRACT'
   | 'ERR_PROVIDER_TIMEOUT'
@@ -29,8 +45,11 @@ export type ErrorCode =
   | 'ERR_RECORDING_TOO_LARGE'
   | 'ERR_RECORDING_TOO_NEW'
   | 'ERR_RECORDING_TRUNCATED'
+  | 'ERR_RESUME_MISMATCH'
   | 'ERR_RUN_ABORTED'
+  | 'ERR_RUN_CLAIMED'
   | 'ERR_RUN_TIMEOUT'
+  | 'ERR_STORE'
   | 'ERR_STREAM_CUT_OFF'
   | 'ERR_UNRECORDED_TOOL_CALL'
   | 'ERR_UNSUPPORTED_OPTION';
@@ -42,6 +61,14 @@ export type ErrorCode =
 export class AgentFootprintError extends Error {
   override name = 'AgentFootprintError';
   readonly code: ErrorCode;
+  /** On a run's failure: the tokens of the model calls that had finished. */
+  declare readonly usage?: { readonly input: number; readonly output: number };
+  /** On an agent's failure: the conversation so far, for `resumeOnError` or `continueFrom`. */
+  declare readonly checkpoint?: AgentRunCheckpoint;
+  /** With `ERR_PAUSED` from `runTyped`. */
+  declare readonly outcome?: RunnerPauseOutcome;
+  /** With `ERR_RUN_CLAIMED`: when the claim lapses, unless its holder renews it. */
+  declare readonly retryAfterMs?: number;
   /** With `ERR_BRANCH_FAILED`. */
   declare readonly failures?: readonly {
     readonly branchId: string;
@@ -86,8 +113,6 @@ export class InvalidRunInputError extends AgentFootprintError {
 /** The run was stopped. Its `name` is `AbortError` or `TimeoutError`, as with `fetch`. */
 export class RunAbortedError extends AgentFootprintError {
   override name = this.code === 'ERR_RUN_TIMEOUT' ? 'TimeoutError' : 'AbortError';
-  /** The tokens of the model calls that had finished. */
-  declare readonly usage?: { readonly input: number; readonly output: number };
   /** What the model had streamed of the reply that it was giving. */
   declare readonly partialText?: string;
 }
@@ -132,6 +157,7 @@ export interface Fault {
   readonly cause?: number;
 }
 
+/** The error for a fault that is no guard's. */
 export function errorOf({ code, message, fields }: Fault, options?: ErrorOptions): AgentFootprintError {
   if (code === 'ERR_INVALID_ARGUMENT' || code === 'ERR_PROVIDER_CONTRACT') return branded(TypeError, code, message);
   if (code === 'ERR_RUN_ABORTED' || code === 'ERR_RUN_TIMEOUT')

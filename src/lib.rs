@@ -13,6 +13,8 @@ pub mod agent;
 
 pub mod compose;
 
+pub mod durable;
+
 pub mod record;
 
 pub mod explain;

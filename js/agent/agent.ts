@@ -1,180 +1,153 @@
-// An agent, and the builder that collects its definition.
+// An agent.
 
-import * as is from '../check.js';
-import { type CachePolicy, cacheRule, checkInjection, type Injection } from '../context/injection.js';
-import { invalidArgument } from '../errors.js';
-import type { NarrativeEntry, StoppedEarly } from '../generated/types.js';
-import { checkRecorder, type CombinedRecorder } from '../observe/attachments.js';
-import type { ThinkingHandler } from '../providers/types.js';
-import { type Blueprint, RunnerBase } from '../runner/runner.js';
-import type { ToolProvider } from '../tools/providers.js';
-import { checkTool, type Tool } from '../tools/tool.js';
-import { type AgentOptions, checkAgentOptions, describeAgent, type SingleParts } from './options.js';
+import { invalidArgument, AgentFootprintError } from '../errors.js';
+import type { AgentOutputContractUnmet, NarrativeEntry, StoppedEarly } from '../generated/types.js';
+import { NoConversationError, OutputSchemaError, PendingQuestionError } from '../guards/errors.js';
+import type { RunnerPauseOutcome } from '../guards/pause.js';
+import { type Launch, readLaunch, readRetry, type RunInput, type RunOptions } from '../runner/input.js';
+import { type Blueprint, RunnerBase, type RunResult } from '../runner/runner.js';
+import type { StateCore } from '../wasm/exports.js';
+import { AgentBuilder } from './builder.js';
+import { type AgentRunCheckpoint, readConversation } from './conversation.js';
+import type { AgentOptions, SingleParts } from './options.js';
+import { fallBack } from './output-fallback.js';
+import { applyOutputSchema, type OutputParser, parseAnswer } from './output.js';
+
+/** Why the final answer fails the output schema. */
+export type OutputContractUnmet = Omit<AgentOutputContractUnmet, 'iteration'>;
+
+/** The call at which the agent's last run is paused. */
+export interface PendingQuestion {
+  readonly toolName?: string;
+  readonly toolCallId?: string;
+  readonly question?: string;
+}
 
 /** Calls a model, runs the tools that it asks for, and goes on until it answers. It keeps no history between runs. */
-export class Agent extends RunnerBase {
+export class Agent<Output = unknown> extends RunnerBase {
   /** The name by which a viewer calls the application. */
   readonly appName: string;
+  readonly #parts: SingleParts;
+  #pending: PendingQuestion | undefined;
 
   /** @internal */
-  constructor(blueprint: Blueprint, appName: string) {
+  constructor(blueprint: Blueprint, appName: string, parts: SingleParts) {
     super(blueprint);
     this.appName = appName;
+    this.#parts = parts;
   }
 
   static create(options: AgentOptions): AgentBuilder {
     return new AgentBuilder(options);
   }
 
+  /** Runs to the end, and gives the answer as the output schema's value. It rejects if the run pauses. */
+  async runTyped<T = Output>(input: RunInput | string, options?: RunOptions): Promise<T> {
+    this.#parser('runTyped()');
+    let unmet: OutputContractUnmet | undefined;
+    const launch = (): Launch => readLaunch(this.blueprint, 'runTyped', input, options);
+    const result = await this.follow(launch, (extra) => (unmet = extra as typeof unmet));
+    if (typeof result === 'string') return this.#parseOrFallBack(result, unmet?.retriesSpent) as Promise<T>;
+    const error = new AgentFootprintError(
+      'ERR_PAUSED',
+      'The run paused, so runTyped() has no value. Resume `outcome.checkpoint`, and pass the answer to parseOutput().',
+    );
+    throw Object.defineProperty(error, 'outcome', { value: result });
+  }
+
+  /** Reads an answer with the output schema. It throws `OutputSchemaError`, and uses no fallback. */
+  parseOutput<T = Output>(raw: string): T {
+    return applyOutputSchema(raw, this.#parser('parseOutput()')) as T;
+  }
+
+  /** The same, with the fallback, and for an asynchronous schema too. */
+  parseOutputAsync<T = Output>(raw: string): Promise<T> {
+    return this.#parseOrFallBack(raw, undefined) as Promise<T>;
+  }
+
+  /** Why the latest `run()`'s answer fails the output schema, if it does. */
+  outputContractUnmet(): OutputContractUnmet | undefined {
+    return this.#aboutState('outputContractUnmet()', (state) => state.outputUnmet() as OutputContractUnmet | undefined);
+  }
+
+  /** A copy of the latest `run()`'s conversation, with its answer. */
+  checkpoint(): AgentRunCheckpoint | undefined {
+    return readConversation(
+      this.#aboutState('checkpoint()', (state) => state.conversation()),
+      this.blueprint.givenId,
+    );
+  }
+
+  /** Adds a message to the latest `run()`'s conversation. */
+  async followUp(message: string, options?: RunOptions): Promise<RunResult> {
+    const continueFrom = this.checkpoint();
+    if (continueFrom) return this.run({ message, continueFrom }, options);
+    throw new NoConversationError(
+      'ERR_NO_CONVERSATION',
+      'followUp() has no conversation to continue. Call run() first.',
+    );
+  }
+
+  /** Asks again for an answer to a conversation, such as the `checkpoint` of an error. */
+  resumeOnError(conversation: AgentRunCheckpoint, options?: RunOptions): Promise<RunResult> {
+    return this.follow(() => readRetry(this.blueprint, conversation, options));
+  }
+
+  /** Forgets the pause of the latest `run()`, so that another may begin, and says what it was. */
+  abandonPause(): PendingQuestion | undefined {
+    const pending = this.#pending;
+    this.#pending = undefined;
+    return pending;
+  }
+
   /** Why the latest `run()` ended while the model still wanted tools; undefined after a normal finish. */
   stoppedEarly(): StoppedEarly | undefined {
-    return this.aboutLastRun((core) => core.stoppedEarly() as StoppedEarly | undefined);
+    return this.#aboutState('stoppedEarly()', (state) => state.stoppedEarly() as StoppedEarly | undefined);
   }
 
   /** The entries of an attached `narrative()` for the latest `run()`. */
   getLastNarrativeEntries(): readonly NarrativeEntry[] {
     return (this.getLastSnapshot()?.recorders?.find((row) => row.name === 'Narrative')?.data ?? []) as NarrativeEntry[];
   }
-}
 
-/** Collects an agent's definition. Every method but `build` returns the builder. */
-export class AgentBuilder {
-  #options: AgentOptions;
-  #appName = 'Chatbot';
-  readonly #single: SingleParts = {};
-  readonly #tools = new Map<string, Tool>();
-  readonly #injections = new Map<string, Injection>();
-  readonly #recorders = new Map<string, CombinedRecorder>();
-
-  constructor(options: AgentOptions) {
-    checkAgentOptions(options);
-    this.#options = { ...options };
+  /** @internal A durable run's pause is in its store, and so is no business of the agent's. */
+  protected override willRun({ resumption, durable }: Launch): void {
+    if (this.#pending === undefined || durable) return;
+    if (resumption) return void this.abandonPause();
+    const { toolName, toolCallId } = this.#pending;
+    const message = `The last run is paused at '${toolName}'. Call resume() or abandonPause(), or use start() for runs that are unrelated.`;
+    throw Object.assign(new PendingQuestionError('ERR_PENDING_QUESTION', message), { toolName, toolCallId });
   }
 
-  /** Sets the base prompt, once. */
-  system(text: string, options: { readonly cache?: CachePolicy } = {}): this {
-    is.check('system(): the prompt', text, is.string);
-    is.checkOptions('system()', options, { cache: cacheRule });
-    return this.#once('system', { text, cache: options.cache });
+  /** @internal */
+  protected override didPause(
+    { pauseData: { toolName, toolCallId, question } }: RunnerPauseOutcome,
+    { durable }: Launch,
+  ): void {
+    if (!durable) this.#pending = { toolName, toolCallId, ...(typeof question === 'string' && { question }) };
   }
 
-  /** Adds a tool that every request offers. */
-  tool(tool: Tool): this {
-    checkTool(tool);
-    return this.#add(this.#tools, tool.schema.name, tool, 'a tool named');
+  #aboutState<T>(asker: string, ask: (state: StateCore) => T): T | undefined {
+    return this.aboutLastRun((core) => {
+      const state = core.lastState(asker);
+      const answer = state && ask(state);
+      state?.free();
+      return answer;
+    });
   }
 
-  tools(tools: readonly Tool[]): this {
-    is.check('tools(): the argument', tools, is.listOf(is.object));
-    return tools.reduce((builder: this, tool) => builder.tool(tool), this);
+  #parser(asker: string): OutputParser {
+    if (this.#parts.outputSchema) return this.#parts.outputSchema.parser;
+    throw invalidArgument(`${asker} needs an output schema. Call outputSchema() on the builder.`);
   }
 
-  /** Sets a source of tools that is asked on every iteration, once. */
-  toolProvider(provider: ToolProvider): this {
-    is.checkFields('toolProvider()', provider, { id: is.string, list: is.func }, 'list');
-    return this.#once('toolProvider', provider);
-  }
-
-  /** Adds an injection of any kind. They enter the system prompt in the order in which they are added. */
-  injection(injection: Injection): this {
-    checkInjection(injection);
-    return this.#add(this.#injections, injection.id, injection, 'an injection with the id');
-  }
-
-  /** Adds what `defineSteering` made. */
-  steering(steering: Injection): this {
-    return this.injection(steering);
-  }
-
-  /** Adds what `defineInstruction` made. */
-  instruction(instruction: Injection): this {
-    return this.injection(instruction);
-  }
-
-  instructions(instructions: readonly Injection[]): this {
-    is.check('instructions(): the argument', instructions, is.listOf(is.object));
-    return instructions.reduce((builder: this, instruction) => builder.injection(instruction), this);
-  }
-
-  /** Adds what `defineFact` made. */
-  fact(fact: Injection): this {
-    return this.injection(fact);
-  }
-
-  /** Adds what `defineSkill` made, and with it the `read_skill` tool. */
-  skill(skill: Injection): this {
-    return this.injection(skill);
-  }
-
-  /** Adds the skills that a `SkillRegistry` holds now. */
-  skills(registry: { list(): readonly Injection[] }): this {
-    is.checkFields('skills(): the registry', registry, { list: is.func }, 'list');
-    return this.instructions(registry.list());
-  }
-
-  /** Overrides the option of the same name. */
-  maxIterations(maxIterations: number): this {
-    is.check('maxIterations', maxIterations, is.positiveInteger);
-    this.#options = { ...this.#options, maxIterations };
-    return this;
-  }
-
-  /** Asks the model to reason first, for up to `budget` tokens. Once. */
-  thinking(options: { readonly budget: number }): this {
-    is.checkOptions('thinking()', options, { budget: is.positive }, 'budget');
-    return this.#once('thinking', options.budget);
-  }
-
-  /** Sets how a reply's reasoning is read, once. With `null` it is dropped. */
-  thinkingHandler(handler: ThinkingHandler | null): this {
-    if (handler !== null) is.checkFields('thinkingHandler()', handler, { normalize: is.func }, 'normalize');
-    return this.#once('thinkingHandler', handler);
-  }
-
-  /** Sets a function that chooses the model and the base prompt at the start of each run, once. */
-  configure(configure: NonNullable<SingleParts['configure']>): this {
-    is.check('configure(): the argument', configure, is.func);
-    return this.#once('configure', configure);
-  }
-
-  /** Attaches recorders when the agent is built. */
-  watch(...recorders: readonly CombinedRecorder[]): this {
-    for (const recorder of recorders) {
-      checkRecorder(recorder);
-      if (this.#recorders.get(recorder.id) !== recorder)
-        this.#add(this.#recorders, recorder.id, recorder, 'a recorder with the id');
+  async #parseOrFallBack(raw: string, retriesSpent: number | undefined): Promise<unknown> {
+    const [parser, fallback] = [this.#parser('parseOutputAsync()'), this.#parts.outputFallback];
+    try {
+      return await parseAnswer(raw, parser);
+    } catch (error) {
+      if (fallback && error instanceof OutputSchemaError) return fallBack(this, parser, fallback, error, retriesSpent);
+      throw error;
     }
-    return this;
-  }
-
-  /** Sets the name by which a viewer calls the application. */
-  appName(name: string): this {
-    is.check('appName', name, is.text);
-    this.#appName = name;
-    return this;
-  }
-
-  /** Checks the whole definition. The builder can go on to build others. */
-  build(): Agent {
-    const { id = 'agent', name = 'Agent', groupTranslator } = this.#options;
-    const [tools, injections] = [[...this.#tools.values()], [...this.#injections.values()]];
-    const parts = { ...this.#single, options: { ...this.#options, id }, tools, injections };
-    const describe: Blueprint['describe'] = (slots) => ({ agent: describeAgent(parts, slots) });
-    const agent = new Agent({ kind: 'Agent', id, name, groupTranslator, describe }, this.#appName);
-    for (const recorder of this.#recorders.values()) agent.attach(recorder);
-    return agent;
-  }
-
-  #once<Method extends keyof SingleParts>(method: Method, part: SingleParts[Method]): this {
-    if (method in this.#single)
-      throw invalidArgument(`${method}() was already called on this builder, and can be called only once.`);
-    this.#single[method] = part;
-    return this;
-  }
-
-  #add<T>(all: Map<string, T>, key: string, item: T, what: string): this {
-    if (all.has(key)) throw invalidArgument(`Duplicate: the agent already has ${what} '${key}'.`);
-    all.set(key, item);
-    return this;
   }
 }

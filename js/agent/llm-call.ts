@@ -22,6 +22,9 @@ export class LLMCallBuilder {
 
   constructor(options: LLMCallOptions) {
     checkModelOptions('LLMCall.create()', options, {});
+    if (typeof options.costBudget === 'object' && options.costBudget.onExceed === 'halt') {
+      throw invalidArgument("An LLMCall makes one call, so its `costBudget` has nothing to halt. Use 'warn'.");
+    }
     this.#options = { ...options };
   }
 

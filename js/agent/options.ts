@@ -2,12 +2,18 @@
 
 import * as is from '../check.js';
 import { type CachePolicy, describeCache, describeInjection, type Injection } from '../context/injection.js';
+import { invalidArgument } from '../errors.js';
 import type { AgentDefinition, ArgumentValidation, MemoryIdentity, ReactMode } from '../generated/types.js';
+import type { CredentialProvider } from '../guards/credentials.js';
+import { describeMiddleware, type Placement } from '../guards/middleware.js';
+import { checkPermissionChecker, describePermissions, type PermissionChecker } from '../guards/permissions.js';
 import type { Slots } from '../host/slots.js';
 import type { ThinkingHandler } from '../providers/types.js';
 import type { ToolProvider } from '../tools/providers.js';
 import { describeTool, type Tool } from '../tools/tool.js';
 import { checkModelOptions, describeModel, type ModelOptions } from './model.js';
+import { describeOutput, type OutputContract, type OutputFallbackOptions } from './output.js';
+import { describeWindow, type WindowStrategy } from './window.js';
 
 /** What `Agent.create` takes. */
 export interface AgentOptions extends ModelOptions {
@@ -25,6 +31,14 @@ export interface AgentOptions extends ModelOptions {
   readonly maxToolResultChars?: number;
   /** Tell the model when it repeats a call and gets the same result. On by default. */
   readonly repeatedCallNudge?: boolean;
+  /** Is asked before each tool call. */
+  readonly permissionChecker?: PermissionChecker;
+  /** Issues what tools ask for with `needs`. */
+  readonly credentials?: CredentialProvider;
+  /** When a credential needs the user's authorization: pause the run, by default, or fail that call and go on. */
+  readonly onAuthorizationRequired?: 'pause' | 'tell-model';
+  /** How many older turns a window keeps because they hold a tool's latest result. 2 by default. */
+  readonly keepLastToolResults?: number | false;
 }
 
 /** What a `configure` function is told. */
@@ -47,6 +61,10 @@ export interface SingleParts {
   system?: { readonly text: string; readonly cache?: CachePolicy };
   toolProvider?: ToolProvider;
   thinking?: number;
+  outputSchema?: OutputContract;
+  outputFallback?: OutputFallbackOptions;
+  window?: WindowStrategy;
+  act?: true;
   thinkingHandler?: ThinkingHandler | null;
   configure?: (context: RunConfigContext) => RunConfig | undefined | Promise<RunConfig | undefined>;
 }
@@ -55,6 +73,7 @@ export interface AgentParts extends SingleParts {
   readonly options: AgentOptions & { readonly id: string };
   readonly tools: readonly Tool[];
   readonly injections: readonly Injection[];
+  readonly middleware: readonly Placement[];
 }
 
 export function checkAgentOptions(options: AgentOptions): void {
@@ -66,7 +85,15 @@ export function checkAgentOptions(options: AgentOptions): void {
     toolConcurrency: is.positiveInteger,
     maxToolResultChars: is.positiveInteger,
     repeatedCallNudge: is.boolean,
+    permissionChecker: is.object,
+    credentials: [(value) => is.has(value, 'getCredential'), 'a credential provider'],
+    onAuthorizationRequired: is.oneOf('pause', 'tell-model'),
+    keepLastToolResults: is.either(is.count, [(value) => value === false, 'false']),
   });
+  if (options.permissionChecker) checkPermissionChecker(options.permissionChecker);
+  if (options.onAuthorizationRequired && !options.credentials) {
+    throw invalidArgument('Agent.create(): `onAuthorizationRequired` needs `credentials`.');
+  }
 }
 
 export function describeAgent(parts: AgentParts, slots: Slots): AgentDefinition {
@@ -97,5 +124,13 @@ export function describeAgent(parts: AgentParts, slots: Slots): AgentDefinition 
     maxToolResultChars: options.maxToolResultChars,
     repeatedCallNudge: options.repeatedCallNudge,
     configure: slots.addOptional(parts.configure),
+    middleware: describeMiddleware(parts.middleware, slots),
+    permissions: options.permissionChecker && describePermissions(options.permissionChecker, slots),
+    credentials: options.credentials && {
+      provider: slots.add(options.credentials),
+      pauses: options.onAuthorizationRequired !== 'tell-model',
+    },
+    output: parts.outputSchema && describeOutput(parts.outputSchema, parts.outputFallback, slots),
+    window: parts.window && describeWindow(parts.window, options, slots),
   };
 }

@@ -113,11 +113,9 @@ async function rerun(
   const { data, json } = journalOf(recording);
   const { strings, find } = readRedaction(options.redact);
   const ending = await new Promise<Ending>((resolve) => {
-    const input = { message: data.input?.message, identity: data.identity };
-    const task: Task = runner.launchUnobserved(
-      input,
-      { signal: options.signal, sessionId: data.sessionId },
-      (isSuccess, outcome, conclusion) => resolve({ isSuccess, outcome, ...(conclusion as object | undefined) }),
+    is.checkFields("The recording's input", data.input, { message: is.text }, 'message');
+    const task: Task = runner.launchUnobserved(data, { signal: options.signal }, (isSuccess, outcome, conclusion) =>
+      resolve({ isSuccess, outcome, ...(conclusion as object | undefined) }),
     );
     try {
       task.enter((exports) => exports.rerun(task.id, json, JSON.stringify(fork), JSON.stringify(strings), find));

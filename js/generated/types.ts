@@ -5,7 +5,7 @@
  */
 export type AgentBudgetExhausted = { reason: StopLimit, iteration: number, limit?: number, pendingToolCalls: number, action: 'wrapped-up' | 'cut-short', };
 
-export type AgentDefinition = { id: string, model: ModelDefinition, context: ContextDefinition, reactMode: ReactMode, maxIterations?: number, wrapUpAtMaxIterations?: boolean, toolArgValidation?: ArgumentValidation, toolConcurrency?: number, maxToolResultChars?: number, repeatedCallNudge?: boolean, configure?: HostSlot, };
+export type AgentDefinition = { id: string, model: ModelDefinition, context: ContextDefinition, reactMode: ReactMode, maxIterations?: number, wrapUpAtMaxIterations?: boolean, toolArgValidation?: ArgumentValidation, toolConcurrency?: number, maxToolResultChars?: number, repeatedCallNudge?: boolean, configure?: HostSlot, middleware: MiddlewareDefinition, permissions?: PermissionDefinition, credentials?: CredentialsDefinition, output?: OutputDefinition, window?: WindowDefinition, };
 
 /**
  * One agent of a swarm passed the work to another.
@@ -223,6 +223,13 @@ export type ChangeKind = "added" | "removed" | "changed" | "moved";
 export type ChartDefinition = { id: string, name: string, stages: Array<StageDefinition>, answer: HostSlot, };
 
 /**
+ * When a person must consent to a call.
+ */
+export type CheckInDefinition = "always" | { "when": HostSlot };
+
+export type CheckerDefinition = { "policy": PolicyDefinition } | { "hosted": HostSlot };
+
+/**
  * A person gave or refused consent.
  */
 export type CheckinDecision = { toolName: string, toolCallId: string, iteration: number, approved: boolean, by: string, note?: string, };
@@ -401,9 +408,28 @@ export type CredentialFailed = { service: string, reason: string, tool?: string,
 export type CredentialMode = "machine" | "user";
 
 /**
+ * The credential that is fetched before a tool runs.
+ */
+export type CredentialNeed = { 
+/**
+ * The service's name.
+ */
+credential: string, scopes?: Array<string>, 
+/**
+ * Whether the tool acts for the application or for the user.
+ */
+mode?: CredentialMode, };
+
+/**
  * A credential is about to be fetched.
  */
 export type CredentialRequested = { service: string, mode?: CredentialMode, };
+
+export type CredentialsDefinition = { provider: HostSlot, 
+/**
+ * A credential that needs the user's authorization pauses the run. Otherwise the call fails.
+ */
+pauses: boolean, };
 
 export type DebateDefinition = { proposerPrompt: string, criticPrompt: string, judgePrompt: string, rounds: number, };
 
@@ -546,12 +572,12 @@ commitIdxBefore: number, commitIdxAfter: number, parentSubflowId: string, childN
 
 export type ForkDefinition = { call?: number, without: Array<string>, replace: Array<[string, string]>, hasLiveTools: boolean, };
 
-export type Hook = "onRunStart" | "onRunEnd" | "onRunFailed" | "onStageStart" | "onStageEnd" | "onStageExecuted" | "onRead" | "onWrite" | "onCommit" | "onNext" | "onDecision" | "onFork" | "onSelected" | "onSubflowEntry" | "onSubflowExit" | "onLoop" | "onBreak" | "onError" | "onEmit";
+export type Hook = "onRunStart" | "onRunEnd" | "onRunFailed" | "onPause" | "onResume" | "onStageStart" | "onStageEnd" | "onStageExecuted" | "onRead" | "onWrite" | "onCommit" | "onNext" | "onDecision" | "onFork" | "onSelected" | "onSubflowEntry" | "onSubflowExit" | "onLoop" | "onBreak" | "onError" | "onEmit";
 
 /**
  * What the core can ask of its host.
  */
-export type HostOp = "call" | "complete" | "openStream" | "nextChunk" | "closeStream" | "execute" | "validate" | "listTools" | "describeTools" | "checkRules" | "matches" | "parseDate" | "sleep" | "yield" | "notify" | "runStage" | "runForeign";
+export type HostOp = "call" | "consult" | "credential" | "claimRun" | "appendToRun" | "releaseRun" | "complete" | "openStream" | "nextChunk" | "closeStream" | "execute" | "validate" | "listTools" | "describeTools" | "checkRules" | "matches" | "parseDate" | "sleep" | "yield" | "notify" | "runStage" | "runForeign";
 
 /**
  * An opaque handle to a value that belongs to the host, such as a callback or a thrown error.
@@ -576,7 +602,7 @@ autoActivate: boolean, cache?: CachePolicyDefinition, };
 /**
  * The data of the `Journal` row.
  */
-export type JournalData = { runner: { kind: string, id: string }, input: { message: string }, identity?: MemoryIdentity, sessionId?: string, 
+export type JournalData = { runner: { kind: string, id: string }, input: { message: string, attachments?: unknown, earlier?: unknown }, identity?: MemoryIdentity, sessionId?: string, 
 /**
  * Absent if the run failed or was still going.
  */
@@ -734,6 +760,16 @@ export type MessageDefinition = { role: Role, content: string, };
  */
 export type MiddlewareDecision = { middleware: string, moment: MiddlewareMoment, at: 'tool' | 'message', phase?: 'input' | 'output', toolName?: string, toolCallId?: string, iteration: number, outcome: MiddlewareVerdict, changed: boolean, why?: string, };
 
+/**
+ * The hooks of each moment, in the order in which they were added.
+ */
+export type MiddlewareDefinition = { input: Array<MiddlewareHook>, beforeTool: Array<MiddlewareHook>, afterTool: Array<MiddlewareHook>, output: Array<MiddlewareHook>, };
+
+/**
+ * One hook of one middleware.
+ */
+export type MiddlewareHook = { name: string, slot: HostSlot, };
+
 export type MiddlewareMoment = "input" | "window" | "before-tool" | "after-tool" | "output";
 
 export type MiddlewareVerdict = "allow" | "deny" | "ask";
@@ -754,7 +790,7 @@ usage: string, };
 
 export type ModelChoice = { provider: string, model: string, };
 
-export type ModelDefinition = { provider: ProviderDefinition, model: string, temperature?: number, maxTokens?: number, recordSystemPrompt: boolean, thinkingBudget?: number, thinking: ThinkingDefinition, };
+export type ModelDefinition = { provider: ProviderDefinition, model: string, temperature?: number, maxTokens?: number, recordSystemPrompt: boolean, thinkingBudget?: number, thinking: ThinkingDefinition, pricing?: PricingDefinition, };
 
 export type MountDefinition = { runner: number, message?: HostSlot, into: string, };
 
@@ -773,11 +809,31 @@ export type OpenAiDefinition = { endpoint: EndpointDefinition, defaultModel?: st
  */
 extraBody?: string, };
 
+export type OutputDefinition = { 
+/**
+ * Takes JSON text, and gives `{error, path?}` unless the user's parser accepts it.
+ */
+check: HostSlot, retries: number, strategy: OutputStrategy, 
+/**
+ * As JSON text.
+ */
+jsonSchema?: string, hasFallback: boolean, };
+
+/**
+ * How the model is made to answer in the schema's form.
+ */
+export type OutputStrategy = "instruct" | "tool-forced" | "native";
+
 export type ParallelDefinition = { identity: Identity, branches: Array<ChildDefinition>, merge: MergeDefinition, concurrency?: number, };
 
 export type PatternDefinition = { identity: Identity, model: ModelDefinition, concurrency?: number, shape: PatternShape, };
 
 export type PatternShape = { "selfConsistency": VoteDefinition } | { "reflection": ReflectionDefinition } | { "debate": DebateDefinition } | { "mapReduce": MapReduceDefinition } | { "tot": TreeDefinition };
+
+/**
+ * What a paused run waits for.
+ */
+export type PauseKind = "askHuman" | "ask" | "checkIn" | "authorization" | "interrupted";
 
 /**
  * The run is about to pause.
@@ -793,6 +849,33 @@ export type PauseResume = { resumeInput: unknown, pausedDurationMs: number, };
  * A permission checker answered.
  */
 export type PermissionCheck = { capability: Capability, actor: string, target?: string, result: Verdict, policyRuleId?: string, rationale?: string, reason?: string, };
+
+/**
+ * A permission checker's answer.
+ */
+export type PermissionDecision = { 
+/**
+ * `gate_open` allows. `halt` ends the run.
+ */
+result: Verdict, policyRuleId?: string, 
+/**
+ * Why. On a denial the model is told this, unless there is `tellLLM`.
+ */
+rationale?: string, 
+/**
+ * The reason of a `PolicyHaltError`.
+ */
+reason?: string, 
+/**
+ * What the model gets in place of the tool's result.
+ */
+tellLLM?: string, gateId?: string, };
+
+export type PermissionDefinition = { name: string, 
+/**
+ * What it is asked about beside `tool_call`.
+ */
+governs: Array<Capability>, checker: CheckerDefinition, };
 
 /**
  * Yours to emit: a gate closed.
@@ -843,6 +926,17 @@ masked?: boolean,
 sentences?: Array<Sentence>, };
 
 /**
+ * What one role may use. A list that is absent restricts nothing.
+ */
+export type PolicyDefinition = { role: string, tools: Array<string>, capabilities?: Array<string>, skills?: Array<string>, };
+
+export type PricingDefinition = { 
+/**
+ * Gives the price of one token for each of `{model, kinds}`.
+ */
+prices: HostSlot, budgetUsd?: number, halts: boolean, };
+
+/**
  * One time that the model was asked.
  */
 export type Probe = { phase: BacktrackPhase, call: number, 
@@ -875,6 +969,10 @@ export type RecordedPiece = { slot: ContextSlot, source: ContextSource, sourceId
  * A message's place in the conversation.
  */
 position?: number, 
+/**
+ * A window removed the message. `position` then counts the evicted ones.
+ */
+evicted?: boolean, 
 /**
  * The stage that wrote a message.
  */
@@ -924,6 +1022,20 @@ maxChars: number,
  */
 narrowBy?: Array<string>, };
 
+export type ResumeDefinition = { version: unknown, 
+/**
+ * The checkpoint's lines.
+ */
+journal: string, 
+/**
+ * The answer to the first pause.
+ */
+input: unknown, 
+/**
+ * Answers by the id of their pause.
+ */
+answers?: unknown, };
+
 export type RetrievalCandidate = { id: string, score: number, rank: number, admitted: boolean, reason?: 'below-threshold' | 'over-max-entries' | 'over-char-budget' | 'over-budget', };
 
 /**
@@ -960,7 +1072,15 @@ call?: number, summary: string, piece?: Piece, before?: string, after?: string, 
 /**
  * What the caller says about one run.
  */
-export type RunContext = { traceId?: string, correlationId?: string, sessionId?: string, identity?: MemoryIdentity, };
+export type RunContext = { traceId?: string, correlationId?: string, sessionId?: string, identity?: MemoryIdentity, 
+/**
+ * Of the user's message, with their data as base64.
+ */
+attachments?: unknown, 
+/**
+ * The conversation that the run continues: `{history, folded?, isRetry?}`.
+ */
+earlier?: unknown, };
 
 /**
  * The differences between two runs, in the order in which they arose. Clocks and ids do not count.
@@ -968,11 +1088,11 @@ export type RunContext = { traceId?: string, correlationId?: string, sessionId?:
 export type RunDiff = { same: boolean, changes: Array<RunChange>, };
 
 /**
- * The start or the end of a run, for a recorder.
+ * The start, end, pause or resumption of a run, for a recorder.
  */
 export type RunEvent = { runId: string, timestamp: number, 
 /**
- * The input at the start; the output at the end.
+ * The input, the output, the question or the answer.
  */
 payload?: unknown, message?: string, };
 
@@ -1138,6 +1258,12 @@ primitiveKind?: string, slotKind?: ContextSlot, isAgentInternal: boolean, payloa
  */
 export type SubflowResult = { subflowId: string, subflowName: string, parentStageId: string, treeContext: TreeContext, };
 
+export type SummarizerDefinition = { provider: ProviderDefinition, model: string, 
+/**
+ * The originals stay in the conversation's checkpoint.
+ */
+retains: boolean, };
+
 /**
  * Where a skill's body appears: in the system prompt, in the result of `read_skill`, or in both.
  */
@@ -1190,7 +1316,11 @@ hostValidates: boolean, resultCeiling?: ResultCeiling,
 /**
  * A call counts as repeated even if its result differs.
  */
-repeatsOnArguments: boolean, };
+repeatsOnArguments: boolean, 
+/**
+ * A durable run may repeat a call that was interrupted.
+ */
+isIdempotent: boolean, source?: string, capabilities?: Array<Capability>, needs?: CredentialNeed, checkIn?: CheckInDefinition, };
 
 export type ToolEndBoundary = { type: 'tool.end', runtimeStageId: string, 
 /**
@@ -1290,6 +1420,12 @@ export type ValidationArgsInvalid = { toolName: string, toolCallId: string, iter
 export type Verdict = "allow" | "deny" | "halt" | "gate_open";
 
 export type VoteDefinition = { prompt: string, samples: number, extract?: HostSlot, };
+
+export type WindowDefinition = { name: string, keepRecentTurns: number, keepLastToolResults: number, 
+/**
+ * Without it, the number of turns decides.
+ */
+thresholdTokens?: number, summarizer?: SummarizerDefinition, };
 
 export type WithheldReason = "permission" | "skill_inactive" | "gated" | "cost_guard";
 

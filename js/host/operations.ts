@@ -3,19 +3,20 @@
 import type { InjectionContext } from '../context/injection.js';
 import type { Hook, HostOp, HostSlot } from '../generated/types.js';
 import { withAttachedBytes } from '../providers/attachments.js';
+import { type CredentialProvider, type CredentialRequest, fetchCredential } from '../guards/credentials.js';
 import type { LLMProvider, LLMRequest, LLMToolSchema } from '../providers/types.js';
 import type { RunnerLike } from '../runner/catalog.js';
 import { listTools, type ToolDispatchContext, type ToolProvider } from '../tools/providers.js';
 import { validateArguments } from '../tools/standard-schema.js';
 import { describeTool, type Tool } from '../tools/tool.js';
-import { toolContext } from '../tools/tool-context.js';
+import { type CredentialSlots, toolContext } from '../tools/tool-context.js';
 import { ChunkReader } from './chunks.js';
 import { withSignal } from './lazy-signal.js';
 import { runStage } from './stage-scope.js';
 import type { Task } from './task.js';
 import { contain, ignore, isThenable, messageOf } from './values.js';
 
-type Operation = (task: Task, ticket: number, a: never, b: never, c: never, d: never) => unknown;
+type Operation = (task: Task, ticket: number, a: never, b: never, c: never, d: never, e: never) => unknown;
 
 /** A request in which the user's own tools are slots. */
 type CoreRequest = Omit<LLMRequest, 'tools'> & { tools?: (HostSlot | LLMToolSchema)[] };
@@ -23,6 +24,22 @@ type CoreRequest = Omit<LLMRequest, 'tools'> & { tools?: (HostSlot | LLMToolSche
 export const operations: Readonly<Record<HostOp, Operation>> = {
   call: (task, _, callback: HostSlot, argument: unknown) =>
     task.slot<(argument: unknown) => unknown>(callback)(argument),
+
+  consult: (task, ticket, guard: HostSlot, context: object) =>
+    task.slot<(context: object) => unknown>(guard)(withSignal(context, task, ticket)),
+
+  async credential(task, ticket, provider: HostSlot, request: CredentialRequest) {
+    const result = await fetchCredential(task, task.slot<CredentialProvider>(provider), request);
+    if (result.status !== 'issued') return { authorizationUrl: result.authorizationUrl, sessionId: result.sessionId };
+    task.keep(ticket, result.credential);
+    return { kind: result.credential.kind, expiresAt: result.expiresAt };
+  },
+
+  claimRun: (task) => task.parts.store?.claim(),
+
+  appendToRun: (task, _, lines: string) => task.parts.store?.append(lines),
+
+  releaseRun: (task) => task.parts.store?.release(),
 
   complete: (task, ticket, provider: HostSlot, request: CoreRequest) =>
     task.slot<LLMProvider>(provider).complete(forProvider(task, ticket, request)),
@@ -41,8 +58,15 @@ export const operations: Readonly<Record<HostOp, Operation>> = {
     contain((reader) => reader.close(), task.take(stream) as ChunkReader);
   },
 
-  execute: (task, ticket, tool: HostSlot, args: never, toolCallId: string, iteration: number) =>
-    task.slot<Tool>(tool).execute(args, toolContext(task, ticket, toolCallId, iteration)),
+  execute: (
+    task,
+    ticket,
+    tool: HostSlot,
+    args: never,
+    toolCallId: string,
+    iteration: number,
+    credentials?: CredentialSlots,
+  ) => task.slot<Tool>(tool).execute(args, toolContext(task, ticket, toolCallId, iteration, credentials)),
 
   validate: (task, ticket, tool: HostSlot, args: unknown) =>
     validateArguments(task.slot<Tool>(tool), args, (parsed) => task.keep(ticket, parsed)),

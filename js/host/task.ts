@@ -1,12 +1,14 @@
 // The JavaScript half of one piece of work in wasm: a run, or a provider call of its own.
 // It performs what the core asks for, and holds every value that the core refers to meanwhile.
 
-import { type AgentFootprintError, errorOf, type Fault } from '../errors.js';
+import type { StoreSession } from '../durable/session.js';
+import type { AgentFootprintError, Fault } from '../errors.js';
 import type { Hook, HostOp, HostSlot, MemoryIdentity } from '../generated/types.js';
 import type { Exports } from '../wasm/exports.js';
 import { type Instance, instance } from '../wasm/instance.js';
 import { TapeReader } from '../wasm/tape.js';
 import { onAbort } from './abort.js';
+import { errorFor } from './faults.js';
 import { operations } from './operations.js';
 import { Slots } from './slots.js';
 import { describeThrown, ignore, isThenable, jsonOf, MAX_VALUE_CHARS, messageOf } from './values.js';
@@ -32,6 +34,7 @@ export interface TaskParts {
   readonly runId?: string;
   readonly sessionId?: string;
   readonly identity?: MemoryIdentity;
+  readonly store?: StoreSession;
   readonly audiences?: readonly Audience[];
   readonly notify?: (hook: Hook, event: unknown) => void;
   readonly onChunk?: (text: string, isThinking: boolean) => void;
@@ -130,6 +133,7 @@ export class Task {
     this.#timers?.forEach((timer) => clearTimeout(timer));
     this.#releases?.forEach((release) => release());
     this.#kept = undefined;
+    void this.parts.store?.release();
     this.parts.onEnd(isSuccess, outcome, extra);
   }
 
@@ -192,10 +196,11 @@ export class Task {
     const b = tape.next() as never;
     const c = tape.next() as never;
     const d = tape.next() as never;
+    const e = tape.next() as never;
     if (this.#deadline && Date.now() >= this.#deadline.at) this.#deadline.expire();
     if (this.isOver) return;
     try {
-      const result: unknown = operations[op](this, ticket, a, b, c, d);
+      const result: unknown = operations[op](this, ticket, a, b, c, d, e);
       if (!isThenable(result)) return this.#answer(op, ticket, result);
       Promise.resolve(result).then(
         (value) => this.#answer(op, ticket, value),
@@ -256,7 +261,7 @@ export class Task {
     const extra = this.#tape.next();
     if (isSuccess) return this.#end(true, outcome, extra);
     const fault = outcome as Fault;
-    this.#end(false, errorOf(fault, fault.cause === undefined ? undefined : { cause: this.kept(fault.cause) }), extra);
+    this.#end(false, errorFor(fault, fault.cause === undefined ? undefined : { cause: this.kept(fault.cause) }), extra);
   }
 
   async fetch(ticket: number, own: HostSlot | undefined, url: string, init: RequestInit): Promise<Response> {

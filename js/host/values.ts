@@ -1,6 +1,7 @@
 // JavaScript values in the two forms that the core reads: text and JSON.
 
 import { isObject } from '../check.js';
+import { isPauseRequest } from '../guards/pause.js';
 
 /** The longest string, or JSON of a value, that may cross into wasm. */
 export const MAX_VALUE_CHARS = 128 * 2 ** 20;
@@ -54,6 +55,9 @@ export function describeThrown(thrown: unknown): string {
       message,
       detail: withCauses(thrown),
       status: Number(status),
+      question: isPauseRequest(thrown)
+        ? JSON.stringify(isObject(thrown.data) ? thrown.data : { data: thrown.data })
+        : undefined,
     });
   } catch {
     return JSON.stringify({ name: 'Error', message, detail: message });

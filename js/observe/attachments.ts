@@ -15,6 +15,8 @@ export interface CombinedRecorder {
   onRunStart?(event: RunEvent): unknown;
   onRunEnd?(event: RunEvent): unknown;
   onRunFailed?(event: RunEvent): unknown;
+  onPause?(event: RunEvent): unknown;
+  onResume?(event: RunEvent): unknown;
   onStageStart?(event: At): unknown;
   onStageEnd?(event: At): unknown;
   onStageExecuted?(event: At<{ description?: string }>): unknown;
@@ -43,6 +45,8 @@ const HOOKS: readonly Hook[] = [
   'onRunStart',
   'onRunEnd',
   'onRunFailed',
+  'onPause',
+  'onResume',
   'onStageStart',
   'onStageEnd',
   'onStageExecuted',

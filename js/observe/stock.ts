@@ -25,6 +25,7 @@ interface Totals {
   readonly totalReads: number;
   readonly totalWrites: number;
   readonly totalCommits: number;
+  readonly totalPauses: number;
 }
 
 /** The data of the `Metrics` row. */
@@ -54,18 +55,27 @@ export class MetricsRecorder extends NativeRecorder {
   }
 
   all(): Totals & { readonly stageMetrics: ReadonlyMap<string, StageMetrics> } {
-    const { totalDuration, totalReads, totalWrites, totalCommits, stages } = this.toSnapshot().data;
+    const { totalDuration, totalReads, totalWrites, totalCommits, totalPauses, stages } = this.toSnapshot().data;
     return {
       totalDuration,
       totalReads,
       totalWrites,
       totalCommits,
+      totalPauses,
       stageMetrics: new Map(stages.map((stage) => [stage.stageName, stage])),
     };
   }
 
   toSnapshot(): { readonly name: string; readonly data: MetricsData } {
-    const data = { totalDuration: 0, totalReads: 0, totalWrites: 0, totalCommits: 0, stages: [], steps: {} };
+    const data = {
+      totalDuration: 0,
+      totalReads: 0,
+      totalWrites: 0,
+      totalCommits: 0,
+      totalPauses: 0,
+      stages: [],
+      steps: {},
+    };
     return this.row<MetricsData>() ?? { name: 'Metrics', data };
   }
 }

@@ -3,11 +3,12 @@
 import type { RunnerDefinition } from '../generated/types.js';
 import { Slots } from '../host/slots.js';
 import type { RunOptions } from './input.js';
+import type { RunResult } from './runner.js';
 
 /** A runner, or any object with such a method. One of your own is a single step in a recording. */
 export interface RunnerLike {
   readonly id?: string;
-  run(input: { readonly message: string }, options?: RunOptions): string | Promise<string>;
+  run(input: { readonly message: string }, options?: RunOptions): RunResult | Promise<RunResult>;
 }
 
 /** How each of the library's runners describes itself. */

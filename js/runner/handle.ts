@@ -1,5 +1,7 @@
 // One run among many of the same runner.
 
+import type { OutputContractUnmet } from '../agent/agent.js';
+import { type AgentRunCheckpoint, readConversation } from '../agent/conversation.js';
 import { EventDispatcher } from '../events/dispatcher.js';
 import type { AgentfootprintEvent, Listener, ListenOptions, Subscription } from '../events/types.js';
 import type { StoppedEarly } from '../generated/types.js';
@@ -7,14 +9,15 @@ import { Queue } from '../host/queue.js';
 import { settling, type Task, type TaskParts } from '../host/task.js';
 import { ignore } from '../host/values.js';
 import { whenReady } from '../wasm/collect.js';
-import type { RunnerBase } from './runner.js';
+import type { StateCore } from '../wasm/exports.js';
+import type { RunnerBase, RunResult } from './runner.js';
 
 /** One run, as `runner.start()` returns it. Nothing has happened yet when it is returned. */
 export class RunHandle {
   /** The `runId` of its events. */
   readonly id: string;
-  /** The answer. If the run fails and nobody awaits this, the rejection is not reported as unhandled. */
-  readonly result: Promise<string>;
+  /** The answer, or a pause. If the run fails and nobody awaits this, the rejection is not reported as unhandled. */
+  readonly result: Promise<RunResult>;
   /** @internal */
   readonly runner: RunnerBase;
   /** @internal */
@@ -24,7 +27,7 @@ export class RunHandle {
   readonly #dispatcher = new EventDispatcher();
   readonly #text = new Queue<string>();
   #events: Queue<AgentfootprintEvent> | undefined;
-  #stoppedEarly: StoppedEarly | undefined;
+  readonly #state: StateCore;
 
   /** @internal */
   constructor(runner: RunnerBase, launch: (dispatcher: EventDispatcher, onEnd: TaskParts['onEnd']) => Task) {
@@ -39,14 +42,14 @@ export class RunHandle {
       this.#text.push(payload.content);
     });
     this.runner = runner;
-    this.task = launch(this.#dispatcher, (isSuccess, outcome, stoppedEarly) => {
-      if (isSuccess && !hasStreamed && outcome !== '') this.#text.push(outcome as string);
-      this.#stoppedEarly = stoppedEarly as StoppedEarly | undefined;
+    this.task = launch(this.#dispatcher, (isSuccess, outcome) => {
+      if (!hasStreamed && typeof outcome === 'string' && outcome !== '') this.#text.push(outcome);
       this.#text.end(isSuccess ? {} : { error: outcome });
       this.#events?.end();
       settle(isSuccess, outcome, undefined);
     });
     this.id = this.task.parts.runId as string;
+    this.#state = this.task.home.call((exports) => exports.stateOf(this.task.id) as StateCore);
     whenReady(this.task.home, () => {
       this.hasBegun = true;
       this.task.poll();
@@ -80,6 +83,22 @@ export class RunHandle {
 
   /** Why the agent stopped while its model still wanted tools, once the run has ended. */
   stoppedEarly(): StoppedEarly | undefined {
-    return this.#stoppedEarly;
+    return this.task.home.call(() => this.#state.stoppedEarly() as StoppedEarly | undefined);
+  }
+
+  /** Why the agent's answer fails its output schema, once the run has ended. */
+  outputContractUnmet(): OutputContractUnmet | undefined {
+    return this.task.home.call(() => this.#state.outputUnmet() as OutputContractUnmet | undefined);
+  }
+
+  /** A copy of the agent's conversation so far, for `continueFrom`. Other runners have none. */
+  checkpoint(): AgentRunCheckpoint | undefined {
+    const { kind, givenId } = this.runner.blueprint;
+    return kind === 'Agent'
+      ? readConversation(
+          this.task.home.call(() => this.#state.conversation()),
+          givenId,
+        )
+      : undefined;
   }
 }

@@ -1,18 +1,34 @@
 // What every runner can do.
 
+import { signed } from '../agent/conversation.js';
 import * as is from '../check.js';
+import { StoreSession } from '../durable/session.js';
+import { AgentFootprintError } from '../errors.js';
 import { EventDispatcher } from '../events/dispatcher.js';
 import type { Listener, ListenOptions, Subscription } from '../events/types.js';
 import type { EventMeta, RunnerDefinition, Snapshot, StructureNode } from '../generated/types.js';
+import type { PauseCheckpoint, RunnerPauseOutcome } from '../guards/pause.js';
 import type { RunnerCore } from '../wasm/exports.js';
-import { settling, Task, type TaskParts } from '../host/task.js';
+import { Task, type TaskParts } from '../host/task.js';
 import { Attachments, type CombinedRecorder } from '../observe/attachments.js';
 import { assertValidToolName, delegates, type Tool } from '../tools/tool.js';
 import { whenReady } from '../wasm/collect.js';
 import { instance, Rebuilt } from '../wasm/instance.js';
 import { Catalog, describers, type RunnerLike } from './catalog.js';
 import { RunHandle } from './handle.js';
-import { makeRunId, readLaunch, type RunInput, type RunOptions } from './input.js';
+import {
+  type Callee,
+  type Launch,
+  launchOf,
+  makeRunId,
+  type Origin,
+  readLaunch,
+  readResume,
+  type ResumeInput,
+  type ResumeOptions,
+  type RunInput,
+  type RunOptions,
+} from './input.js';
 
 /** What a `groupTranslator` is told about a runner. */
 export interface GroupMetadata {
@@ -34,13 +50,15 @@ export interface RunnerOptions {
 export const RUNNER_RULES: is.Rules<RunnerOptions> = { id: is.text, name: is.text, groupTranslator: is.func };
 
 /** A runner as its builder leaves it. */
-export interface Blueprint extends RunnerOptions {
-  readonly kind: string;
+export interface Blueprint extends RunnerOptions, Callee {
   readonly id: string;
   readonly name: string;
   readonly members?: GroupMetadata['members'];
   readonly describe: (catalog: Catalog) => RunnerDefinition;
 }
+
+/** What a run resolves to: its answer, or what it waits for. `isPaused` tells which. */
+export type RunResult = string | RunnerPauseOutcome;
 
 /** Anything that takes a message and gives an answer: an agent, a single model call, or a composition of runners. */
 export type Runner = RunnerBase;
@@ -53,7 +71,8 @@ export abstract class RunnerBase {
   readonly core: Rebuilt<RunnerCore>;
   /** @internal */
   readonly attachments = new Attachments();
-  readonly #blueprint: Blueprint;
+  /** @internal */
+  readonly blueprint: Blueprint;
   readonly #slots = new Catalog();
   readonly #dispatcher = new EventDispatcher();
   #spec: { readonly buildTimeStructure: StructureNode } | undefined;
@@ -64,7 +83,7 @@ export abstract class RunnerBase {
   constructor(blueprint: Blueprint) {
     this.id = blueprint.id;
     this.name = blueprint.name;
-    this.#blueprint = blueprint;
+    this.blueprint = blueprint;
     describers.set(this, blueprint.describe);
     this.#slots.placeOf(this);
     const definition = JSON.stringify(this.#slots.definitions);
@@ -72,56 +91,85 @@ export abstract class RunnerBase {
     this.core.in(instance());
   }
 
-  /** Runs to the end, and gives the answer. */
-  run(input: RunInput | string, options?: RunOptions): Promise<string> {
+  /** Runs to the end, and gives the answer. If the run has to wait for a person, it gives a pause instead. */
+  run(input: RunInput | string, options?: RunOptions): Promise<RunResult> {
+    return this.follow(() => readLaunch(this.blueprint, 'run', input, options));
+  }
+
+  /** Continues a paused run. `input` answers its first pause, and `options.answers` any of them. */
+  resume(checkpoint: PauseCheckpoint, input?: unknown, options?: ResumeOptions): Promise<RunResult> {
+    return this.follow(() => readResume(`${this.blueprint.kind}.resume`, this.core, { checkpoint, input }, options));
+  }
+
+  /** Begins or resumes a run and returns its handle, which is how overlapping runs are told apart. */
+  start(input: RunInput | string, options?: RunOptions): RunHandle;
+  start(resumed: ResumeInput, options?: ResumeOptions): RunHandle;
+  start(input: RunInput | string | ResumeInput, options?: ResumeOptions): RunHandle {
+    const launch =
+      is.isObject(input) && 'checkpoint' in input
+        ? readResume(`${this.blueprint.kind}.start`, this.core, input as ResumeInput, options)
+        : readLaunch(this.blueprint, 'start', input as RunInput, options);
+    return new RunHandle(this, (dispatcher, onEnd) =>
+      this.#launch('start', launch, [this.#dispatcher, dispatcher], onEnd),
+    );
+  }
+
+  /** @internal A run that no listener or recorder of this runner hears of. */
+  launchUnobserved(origin: Origin, options: RunOptions, onEnd: TaskParts['onEnd']): Task {
+    return this.#launch('replay', launchOf('The recording', origin, options), [], onEnd);
+  }
+
+  /** @internal A run that becomes this runner's last. */
+  protected follow(read: () => Launch, takeExtra?: (extra: unknown) => void): Promise<RunResult> {
     return new Promise((resolve, reject) => {
-      const task = this.#launch('run', input, options, [this.#dispatcher], settling(resolve, reject));
+      const launch = read();
+      this.willRun?.(launch);
+      const task = this.#launch('run', launch, [this.#dispatcher], (isSuccess, outcome, extra) => {
+        if (!isSuccess) return reject(outcome as Error);
+        if (typeof outcome !== 'string') this.didPause?.(outcome as RunnerPauseOutcome, launch);
+        takeExtra?.(extra);
+        resolve(outcome as RunResult);
+      });
       this.#lastRunHome = task.home;
       whenReady(task.home, () => task.poll());
     });
   }
 
-  /** Begins a run and returns its handle, which is how overlapping runs are told apart. */
-  start(input: RunInput | string, options?: RunOptions): RunHandle {
-    return new RunHandle(this, (dispatcher, onEnd) =>
-      this.#launch('start', input, options, [this.#dispatcher, dispatcher], onEnd),
-    );
-  }
-
-  /** @internal A run that no listener or recorder of this runner hears of. */
-  launchUnobserved(input: RunInput, options: RunOptions, onEnd: TaskParts['onEnd']): Task {
-    return this.#launch('replay', input, options, [], onEnd);
-  }
+  /** @internal */
+  protected willRun?(launch: Launch): void;
+  /** @internal */
+  protected didPause?(outcome: RunnerPauseOutcome, launch: Launch): void;
 
   #launch(
     method: 'run' | 'start' | 'replay',
-    input: RunInput | string,
-    options: RunOptions | undefined,
+    launch: Launch,
     audiences: readonly EventDispatcher[],
     onEnd: TaskParts['onEnd'],
   ): Task {
-    const {
-      message,
-      context,
-      signals,
-      timeoutMs = Infinity,
-    } = readLaunch(`${this.#blueprint.kind}.${method}`, input, options);
-    const runId = makeRunId();
+    const { message, context, signals, timeoutMs = Infinity, durable, resumption } = launch;
+    const [runId, contextJson] = [makeRunId(), context ? is.toJson("The run's input", context) : ''];
     const watchers = method === 'replay' ? undefined : this.attachments.forRun();
     const task: Task = new Task(this.#slots, {
       runId,
       sessionId: context?.sessionId,
       identity: context?.identity,
+      store: durable && new StoreSession(durable),
       audiences,
       notify: watchers?.notify,
       onConclude: watchers?.conclude,
-      onEnd: watchers ? (...ending) => (watchers.release(), onEnd(...ending)) : onEnd,
+      onEnd: (isSuccess, outcome, extra) => {
+        watchers?.release();
+        const checkpoint = isSuccess ? undefined : (outcome as AgentFootprintError).checkpoint;
+        if (checkpoint) Object.assign(outcome as object, { checkpoint: signed(checkpoint, this.blueprint.givenId) });
+        onEnd(isSuccess, outcome, extra);
+      },
     });
     const core = this.core.in(task.home);
     const dispatchers = audiences.map((audience) => audience.core.in(task.home));
     task.begin((exports) => {
-      core.begin(task.id, task, runId, message, context ? JSON.stringify(context) : '', method === 'run');
+      core.begin(task.id, task, runId, message, contextJson, method === 'run');
       for (const dispatcher of dispatchers) exports.listen(task.id, dispatcher);
+      if (durable ?? resumption) exports.continueRun(task.id, resumption, durable?.key);
     });
     watchers?.begin(task);
     if (timeoutMs < Infinity) task.abortAfter(timeoutMs);
@@ -135,9 +183,14 @@ export abstract class RunnerBase {
     assertValidToolName(options.name);
     const message = { type: 'string', description: 'The task, with all that is needed to do it.' };
     const inputSchema = { type: 'object', properties: { message }, required: ['message'] };
-    const execute: Tool<{ message: string }, string>['execute'] = (args, context) =>
-      this.start(args.message, { signal: context?.signal, identity: context?.identity, sessionId: context?.sessionId })
-        .result;
+    const execute: Tool<{ message: string }, string>['execute'] = async (args, context) => {
+      const { signal, identity, sessionId } = context ?? {};
+      const result = await this.start(args.message, { signal, identity, sessionId }).result;
+      if (typeof result === 'string') return result;
+      const advice =
+        'It can pause only if the tool is added to the agent as it is, and not wrapped or listed by a tool provider';
+      throw new AgentFootprintError('ERR_PAUSED', `The runner behind '${options.name}' paused. ${advice}.`);
+    };
     delegates.set(execute, this);
     return { schema: { name: options.name, description: options.description, inputSchema }, execute };
   }
@@ -219,7 +272,7 @@ export abstract class RunnerBase {
 
   /** What the `groupTranslator` option makes of this runner. It is called once. */
   getUIGroup<Group = unknown>(): Group | undefined {
-    const { groupTranslator } = this.#blueprint;
+    const { groupTranslator } = this.blueprint;
     return (this.#uiGroup ??= { group: groupTranslator && this.getUIGroupWith(groupTranslator) }).group as
       Group | undefined;
   }
@@ -227,10 +280,10 @@ export abstract class RunnerBase {
   /** What `translator` makes of this runner. */
   getUIGroupWith<Group>(translator: (group: GroupMetadata) => Group): Group {
     return translator({
-      kind: this.#blueprint.kind,
+      kind: this.blueprint.kind,
       id: this.id,
       name: this.name,
-      members: this.#blueprint.members ?? [],
+      members: this.blueprint.members ?? [],
     });
   }
 

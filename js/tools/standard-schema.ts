@@ -11,19 +11,43 @@ export function isStandardSchema(value: unknown): value is StandardSchemaV1 {
   return has((value as Partial<StandardSchemaV1> | null | undefined)?.['~standard'], 'validate');
 }
 
-export function jsonSchemaOf(toolName: string, schema: StandardSchemaV1): Record<string, unknown> {
+/** It throws if the schema has no form in JSON Schema. */
+function toJsonSchema(schema: StandardSchemaV1): Record<string, unknown> {
   const { jsonSchema, vendor } = schema['~standard'] as StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>;
-  const advice = 'Pass `jsonSchema` beside `inputSchema`, so that the model can be told of the arguments.';
-  if (!jsonSchema)
-    throw invalidArgument(`The ${vendor} schema of the tool '${toolName}' cannot give JSON Schema. ${advice}`);
+  if (!jsonSchema) throw new TypeError(`this ${vendor} schema cannot give JSON Schema`);
+  // Some vendors refuse `$schema`.
+  return Object.fromEntries(
+    Object.entries(jsonSchema.input({ target: 'draft-07' })).filter(([key]) => key !== '$schema'),
+  );
+}
+
+export function jsonSchemaOf(toolName: string, schema: StandardSchemaV1): Record<string, unknown> {
   try {
-    // Some vendors refuse `$schema`.
-    return Object.fromEntries(
-      Object.entries(jsonSchema.input({ target: 'draft-07' })).filter(([key]) => key !== '$schema'),
-    );
+    return toJsonSchema(schema);
   } catch (cause) {
+    const advice = 'Pass `jsonSchema` beside `inputSchema`, so that the model can be told of the arguments.';
     throw invalidArgument(`The schema of the tool '${toolName}' has no JSON Schema (${messageOf(cause)}). ${advice}`);
   }
+}
+
+/** For a use that can do without. */
+export function offeredJsonSchema(schema: StandardSchemaV1): Record<string, unknown> | undefined {
+  try {
+    return toJsonSchema(schema);
+  } catch {
+    return undefined;
+  }
+}
+
+function keysOf({ path = [] }: StandardSchemaV1.Issue): PropertyKey[] {
+  return Array.from(path, (step) => (typeof step === 'object' ? step.key : step));
+}
+
+/** Such as `a.b[0]`. */
+export function pathOf(issue: StandardSchemaV1.Issue): string {
+  return keysOf(issue)
+    .map((key, at) => (typeof key === 'number' ? `[${key}]` : `${at > 0 ? '.' : ''}${String(key)}`))
+    .join('');
 }
 
 /** Gives the issues, or hands the schema's output to `accept`. */
@@ -38,14 +62,15 @@ function issueOf(
   issue: StandardSchemaV1.Issue & { received?: unknown; actual?: unknown },
   args: unknown,
 ): ArgumentIssue {
-  const { path = [], received = issue.actual } = issue;
+  const { received = issue.actual } = issue;
   // Valibot and ArkType end their messages by quoting the value, which an issue must not carry.
   const quoted = typeof received === 'string' && received !== '' ? issue.message.lastIndexOf(received) : -1;
   const message =
     quoted > 0 ? issue.message.slice(0, quoted).replace(/:? ?\(?(but received|Received|was) $/, '') : issue.message;
-  const keys = Array.from(path, (step) => (typeof step === 'object' ? step.key : step));
-  const value = keys.reduce((within, key) => (within as Record<PropertyKey, unknown> | null | undefined)?.[key], args);
+  const value = keysOf(issue).reduce(
+    (within, key) => (within as Record<PropertyKey, unknown> | null | undefined)?.[key],
+    args,
+  );
   const got = value === undefined ? 'missing' : value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
-  const shown = keys.map((key, at) => (typeof key === 'number' ? `[${key}]` : `${at > 0 ? '.' : ''}${String(key)}`));
-  return { path: shown.join(''), expected: message, got };
+  return { path: pathOf(issue), expected: message, got };
 }

@@ -1,7 +1,8 @@
 // What a tool is told about its call.
 
 import { invalidArgument } from '../errors.js';
-import type { MemoryIdentity } from '../generated/types.js';
+import type { HostSlot, MemoryIdentity } from '../generated/types.js';
+import { type Credential, type CredentialProvider, fetchCredential } from '../guards/credentials.js';
 import { withSignal } from '../host/lazy-signal.js';
 import type { Task } from '../host/task.js';
 
@@ -19,7 +20,16 @@ export interface ToolExecutionContext {
   readonly progress: (payload: unknown) => void;
   /** Whether the agent has a credential provider. Without one, `getCredential` rejects. */
   readonly hasCredentials: boolean;
-  readonly credentials: { getCredential(request: { readonly service: string }): Promise<unknown> };
+  /** Asks the agent's provider, for this run's user. */
+  readonly credentials: Pick<CredentialProvider, 'getCredential'>;
+  /** What the tool's `needs` asked for. */
+  readonly credential?: Credential;
+}
+
+/** @internal Where the agent's credential provider is, and the credential that was fetched for this call. */
+export interface CredentialSlots {
+  readonly provider: HostSlot;
+  readonly issued?: number;
 }
 
 const NO_CREDENTIALS: ToolExecutionContext['credentials'] = {
@@ -27,11 +37,22 @@ const NO_CREDENTIALS: ToolExecutionContext['credentials'] = {
 };
 
 /** @internal */
-export function toolContext(task: Task, ticket: number, toolCallId: string, iteration: number): ToolExecutionContext {
+export function toolContext(
+  task: Task,
+  ticket: number,
+  toolCallId: string,
+  iteration: number,
+  slots?: CredentialSlots,
+): ToolExecutionContext {
   const { runId = '', sessionId, identity } = task.parts;
   const progress = (payload: unknown): void => task.note(ticket, payload);
   const context = { toolCallId, iteration, runId, progress, hasCredentials: false, credentials: NO_CREDENTIALS };
   if (sessionId !== undefined) Object.assign(context, { sessionId });
   if (identity !== undefined) Object.assign(context, { identity });
+  if (slots !== undefined) {
+    context.hasCredentials = true;
+    context.credentials = { getCredential: (request) => fetchCredential(task, task.slot(slots.provider), request) };
+    if (slots.issued !== undefined) Object.assign(context, { credential: task.take(slots.issued) });
+  }
   return withSignal(context, task, ticket);
 }

@@ -2,16 +2,30 @@
 
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import * as is from '../check.js';
-import type { Capability, ResultCeiling, ToolDefinition } from '../generated/types.js';
+import type { Capability, CredentialNeed, LLMMessage, ResultCeiling, ToolDefinition } from '../generated/types.js';
+import { toolCapabilities } from '../guards/permissions.js';
 import type { Slots } from '../host/slots.js';
 import type { LLMToolSchema } from '../providers/types.js';
 import { Catalog, type RunnerLike } from '../runner/catalog.js';
 import { isStandardSchema, jsonSchemaOf } from './standard-schema.js';
 import type { ToolExecutionContext } from './tool-context.js';
 
+/** What a `checkIn` rule is told beside the arguments. */
+export interface CheckInContext {
+  readonly iteration: number;
+  readonly toolCallId: string;
+  readonly history: readonly LLMMessage[];
+}
+
 /** What a tool may declare beside its schema. */
-export interface ToolTraits {
-  /** What the tool touches, for your own gates to read. */
+export interface ToolTraits<Args = never> {
+  /** When a person must consent to a call. A rule that throws counts as true. */
+  readonly checkIn?: 'always' | ((args: Args, context: CheckInContext) => boolean | Promise<boolean>);
+  /** A credential to fetch before each call, which `execute` gets as `context.credential`. */
+  readonly needs?: CredentialNeed;
+  /** Calling it twice does no more than calling it once, so a durable run may repeat an interrupted call. */
+  readonly idempotent?: boolean;
+  /** What the tool touches. A permission checker is asked about those that it governs. */
   readonly capabilities?: readonly Exclude<Capability, 'tool_call' | 'skill_read'>[];
   /** A longer result is replaced by a refusal that tells the model how to ask for less. */
   readonly resultCeiling?: ResultCeiling;
@@ -20,7 +34,7 @@ export interface ToolTraits {
 }
 
 /** A tool. `defineTool` makes one, and a hand-written object will do too. */
-export interface Tool<Args = never, Result = unknown> extends ToolTraits {
+export interface Tool<Args = never, Result = unknown> extends ToolTraits<Args> {
   readonly schema: LLMToolSchema;
   /** What it returns goes to the model, as JSON unless it is a string. So does the message of what it throws. */
   execute(args: Args, context: ToolExecutionContext): Result | Promise<Result>;
@@ -31,7 +45,7 @@ export interface Tool<Args = never, Result = unknown> extends ToolTraits {
 }
 
 /** What `defineTool` takes. */
-export interface DefineToolOptions<Args, Result, Schema = Readonly<Record<string, unknown>>> extends ToolTraits {
+export interface DefineToolOptions<Args, Result, Schema = Readonly<Record<string, unknown>>> extends ToolTraits<Args> {
   readonly name: string;
   /** Tells the model when to use the tool. */
   readonly description: string;
@@ -43,7 +57,10 @@ export interface DefineToolOptions<Args, Result, Schema = Readonly<Record<string
 }
 
 const TRAIT_RULES = /* @__PURE__ */ ((): is.Rules<ToolTraits> => ({
-  capabilities: is.listOf(is.oneOf('memory_read', 'memory_write', 'external_net', 'user_data')),
+  checkIn: is.either(is.oneOf('always'), is.func),
+  needs: is.object,
+  idempotent: is.boolean,
+  capabilities: toolCapabilities,
   resultCeiling: is.object,
   repeatedWhen: is.oneOf('arguments'),
 }))();
@@ -104,7 +121,7 @@ export function checkTool(tool: Tool): void {
   is.checkFields(
     where,
     tool,
-    { ...TRAIT_RULES, execute: is.func, validator: [isStandardSchema, 'a Standard Schema'] },
+    { ...TRAIT_RULES, execute: is.func, source: is.string, validator: [isStandardSchema, 'a Standard Schema'] },
     'execute',
   );
   if (isStandardSchema(tool.schema.inputSchema) && 'parse' in tool.schema.inputSchema) {
@@ -121,9 +138,9 @@ export function checkTool(tool: Tool): void {
       'It is a plain object of schemas; wrap it in one, as with z.object({ … }).',
     );
   }
-  // Running without these would skip a safeguard that the author relies on.
-  for (const safeguard of ['checkIn', 'needs']) {
-    if ((tool as unknown as Record<string, unknown>)[safeguard] !== undefined) throw is.unsupported(where, safeguard);
+  if (tool.needs) {
+    const rules = { credential: is.text, scopes: is.listOf(is.text), mode: is.oneOf('machine', 'user') };
+    is.checkOptions(`${where}'s needs`, tool.needs, rules, 'credential');
   }
   if (tool.resultCeiling) {
     is.checkOptions(
@@ -141,7 +158,7 @@ export const delegates = new WeakMap<object, RunnerLike>();
 export function describeTool(tool: Tool, slots: Slots): ToolDefinition {
   checkTool(tool);
   const { name, description = '', inputSchema = {} } = tool.schema;
-  const ceiling = tool.resultCeiling;
+  const { resultCeiling: ceiling, checkIn } = tool;
   const delegate = delegates.get((tool as { execute: object }).execute);
   return {
     name,
@@ -152,7 +169,18 @@ export function describeTool(tool: Tool, slots: Slots): ToolDefinition {
     hostValidates: tool.validator !== undefined,
     resultCeiling: ceiling && { maxChars: ceiling.maxChars, narrowBy: ceiling.narrowBy?.slice() },
     repeatsOnArguments: tool.repeatedWhen === 'arguments',
+    isIdempotent: tool.idempotent === true,
+    source: tool.source,
+    capabilities: tool.capabilities?.slice(),
+    needs: tool.needs && { ...tool.needs },
+    checkIn: typeof checkIn === 'function' ? { when: slots.add(asRule(checkIn)) } : checkIn,
   };
+}
+
+function asRule(
+  checkIn: Exclude<Tool['checkIn'], string | undefined>,
+): (told: CheckInContext & { args: never }) => Promise<boolean> {
+  return async ({ args, ...context }) => Boolean(await checkIn(args, context));
 }
 
 /** What the model gets in place of a result that is longer than `maxToolResultChars`. */

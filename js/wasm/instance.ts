@@ -1,6 +1,7 @@
 // The one wasm instance that all entry points share, and its replacement after a trap.
 
-import { AgentFootprintError, errorOf, type Fault } from '../errors.js';
+import { AgentFootprintError, type Fault } from '../errors.js';
+import { errorFor } from '../host/faults.js';
 import type { Exports, Glue } from './exports.js';
 import { Strings, TapeReader } from './tape.js';
 
@@ -33,7 +34,7 @@ export class Instance {
     try {
       return work(this.#exports);
     } catch (thrown) {
-      throw isFault(thrown) ? errorOf(thrown) : this.#lose(thrown);
+      throw isFault(thrown) ? errorFor(thrown) : this.#lose(thrown);
     }
   }
 

@@ -12,6 +12,11 @@ words! {
     /// What the core can ask of its host.
     HostOp {
         Call = "call",
+        Consult = "consult",
+        Credential = "credential",
+        ClaimRun = "claimRun",
+        AppendToRun = "appendToRun",
+        ReleaseRun = "releaseRun",
         Complete = "complete",
         OpenStream = "openStream",
         NextChunk = "nextChunk",
@@ -69,14 +74,17 @@ pub struct Thrown {
     /// The message followed by those of its causes.
     pub detail: Text,
     pub status: Option<u32>,
+    /// The JSON of what a tool passed to `askHuman`, if that is what threw.
+    pub question: Option<Text>,
     pub slot: Option<HostSlot>,
 }
 
 impl Thrown {
     pub fn from_description(description: &Value, slot: Option<HostSlot>) -> Self {
         let text = |key| description.get(key).text();
+        let question = description.get("question").as_text().cloned();
         let status = description.get("status").as_count();
-        Self { name: text("name"), message: text("message"), detail: text("detail"), status, slot }
+        Self { name: text("name"), message: text("message"), detail: text("detail"), status, question, slot }
     }
 
     /// The error for a user's callback that threw. What it threw is the cause.
@@ -96,6 +104,9 @@ pub trait Host {
 
     /// Sends the request. Dropping the future or the response closes the connection.
     fn post<'a>(&'a self, request: &'a HttpRequest) -> HostCall<'a, Box<dyn HttpResponse>>;
+
+    /// Whether an operation has been started and not answered.
+    fn is_busy(&self) -> bool;
 
     /// Uniform in `[0, 1)`.
     fn random(&self) -> f64;

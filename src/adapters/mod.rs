@@ -4,10 +4,11 @@ mod env;
 mod host;
 pub mod http;
 pub mod model;
+pub mod permission;
 pub mod providers;
 pub mod schema;
 mod tool;
 
 pub use env::{Env, MemoryIdentity, Report, RunScope};
 pub use host::{Answer, Host, HostCall, HostOp, OnNote, Thrown, parse_host_json};
-pub use tool::{ResultCeiling, Tool, ToolDefinition};
+pub use tool::{CheckInDefinition, CredentialNeed, ResultCeiling, Tool, ToolDefinition};

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::model::Encoded;
 use crate::engine::{Derived, HostSlot, Text, Value};
+use crate::events::payloads::{Capability, CredentialMode};
 
 definitions! {
     #[derive(Clone, Default)]
@@ -22,6 +23,22 @@ definitions! {
         result_ceiling: Option<ResultCeiling>,
         /// A call counts as repeated even if its result differs.
         repeats_on_arguments: bool,
+        /// A durable run may repeat a call that was interrupted.
+        is_idempotent: bool,
+        source: Option<Text>,
+        capabilities: Option<Vec<Capability>>,
+        needs: Option<CredentialNeed>,
+        check_in: Option<CheckInDefinition>,
+    }
+
+    /// The credential that is fetched before a tool runs.
+    #[derive(Clone)]
+    CredentialNeed {
+        /// The service's name.
+        credential: Text,
+        scopes: Option<Vec<Text>>,
+        /// Whether the tool acts for the application or for the user.
+        mode: Option<CredentialMode>,
     }
 
     #[derive(Clone)]
@@ -31,6 +48,12 @@ definitions! {
         /// The arguments by which the model can ask for less.
         narrow_by: Option<Vec<Text>>,
     }
+}
+
+choices! {
+    /// When a person must consent to a call.
+    #[derive(Clone, Copy)]
+    CheckInDefinition { Always, When(HostSlot) }
 }
 
 pub struct Tool {

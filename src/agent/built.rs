@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Runner;
 use crate::adapters::Env;
-use crate::engine::{Chart, Kind, Node, Result};
+use crate::engine::{Chart, Kind, Node, Result, Value};
 
 /// Each level of runners within runners takes stack space while it runs.
 const MAX_NESTING: usize = 64;
@@ -16,6 +16,8 @@ pub struct Built {
     runners: Vec<Rc<Runner>>,
     /// The nesting and the longest chain of each runner's chart, by address.
     measures: rustc_hash::FxHashMap<usize, (usize, usize)>,
+    /// The `tree` of each runner, by the address of its chart.
+    trees: rustc_hash::FxHashMap<usize, u64>,
 }
 
 impl Built {
@@ -43,10 +45,25 @@ impl Built {
         let earlier = self.runners.last().map(|last| last.secrets.clone()).unwrap_or_default();
         runner.secrets.retain(|secret| !earlier.contains(secret));
         runner.secrets.extend(earlier);
+        let inner = self.inner_trees(&runner.chart.nodes);
+        runner.tree = Value::from(vec![kind.into(), runner.id.clone().into(), inner]).fingerprint();
         let runner = Rc::new(runner);
+        self.trees.insert(Rc::as_ptr(&runner.chart).addr(), runner.tree);
         self.measures.insert(Rc::as_ptr(&runner.chart).addr(), (nesting, chain));
         self.runners.push(runner.clone());
         Ok(runner)
+    }
+
+    /// The id of each mount of a runner among `nodes`, with that runner's tree.
+    fn inner_trees(&self, nodes: &[Node<Env>]) -> Value {
+        let of_node = |node: &Node<Env>| match &node.kind {
+            Kind::Subflow(chart, _) => match self.trees.get(&Rc::as_ptr(chart).addr()) {
+                Some(tree) => vec![format!("{}:{tree:x}", node.info.id).into()],
+                None => Vec::new(),
+            },
+            _ => self.inner_trees(node.branches()).items().to_vec(),
+        };
+        Value::array(nodes.iter().flat_map(of_node))
     }
 
     fn measure(&self, chart: &Chart<Env>) -> (usize, usize) {

@@ -1,9 +1,15 @@
 //! Agents and model calls as the host describes them.
 
+use super::cost::PricingDefinition;
+use super::middleware::MiddlewareDefinition;
+use super::permissions::PermissionDefinition;
+use super::tools::CredentialsDefinition;
+use super::typed_output::OutputDefinition;
+use super::window::WindowDefinition;
 use crate::adapters::MemoryIdentity;
 use crate::adapters::providers::ProviderDefinition;
 use crate::context::ContextDefinition;
-use crate::engine::{HostSlot, Text};
+use crate::engine::{HostSlot, Text, Value};
 use crate::events::payloads::ReactMode;
 
 words! {
@@ -26,6 +32,7 @@ definitions! {
         record_system_prompt: bool,
         thinking_budget: Option<f64>,
         thinking: ThinkingDefinition,
+        pricing: Option<PricingDefinition>,
     }
 }
 
@@ -52,6 +59,11 @@ definitions! {
         max_tool_result_chars: Option<u32>,
         repeated_call_nudge: Option<bool>,
         configure: Option<HostSlot>,
+        middleware: MiddlewareDefinition,
+        permissions: Option<PermissionDefinition>,
+        credentials: Option<CredentialsDefinition>,
+        output: Option<OutputDefinition>,
+        window: Option<WindowDefinition>,
     }
 
     LlmCallDefinition {
@@ -69,5 +81,9 @@ definitions! {
         correlation_id: Option<Text>,
         session_id: Option<Text>,
         identity: Option<MemoryIdentity>,
+        /// Of the user's message, with their data as base64.
+        attachments: Option<Value>,
+        /// The conversation that the run continues: `{history, folded?, isRetry?}`.
+        earlier: Option<Value>,
     }
 }

@@ -15,3 +15,14 @@ pub const LATEST_TOOL_CALLS: Key<List<Rc<ToolCall>>> = Key::new("llmLatestToolCa
 pub const THINKING_BLOCKS: Key<Value> = Key::new("thinkingBlocks");
 pub const STOPPED_EARLY: Key<Value> = Key::new("stoppedEarly");
 pub const FINAL_CONTENT: Key<Text> = Key::new("finalContent");
+pub const ESTIMATED_USD: Key<f64> = Key::new("cumEstimatedUsd");
+/// The limit of a cost budget that has halted the agent.
+pub const HALTED_AT_USD: Key<Value> = Key::new("haltedAtUsd");
+/// The size of the latest request, for a window. Absent if the provider reported no usage.
+pub const LATEST_INPUT_TOKENS: Key<Value> = Key::new("llmLatestInputTokens");
+/// The spans that a window has summarized.
+pub const FOLDED: Key<List<Value>> = Key::new("folded");
+/// What the output schema has against the latest answer.
+pub const OUTPUT_ISSUE: Key<Value> = Key::new("outputIssue");
+pub const OUTPUT_RETRIES: Key<u32> = Key::new("outputRetries");
+pub const OUTPUT_UNMET: Key<Value> = Key::new("outputContractUnmet");

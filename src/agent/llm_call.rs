@@ -3,8 +3,7 @@
 use std::rc::Rc;
 
 use super::keys::{FINAL_CONTENT, LATEST_CONTENT};
-use super::turn::open_conversation;
-use super::{LlmCallDefinition, ModelCaller, Runner};
+use super::{LlmCallDefinition, ModelCaller, Runner, conversation};
 use crate::adapters::RunScope;
 use crate::context::{ContextDefinition, Plan};
 use crate::engine::{Action, Chart, Flow, Isolation, Key, Kind, Node, Result, Text, Value};
@@ -37,20 +36,22 @@ pub fn llm_call(id: Text, model: Rc<ModelCaller>, context: ContextDefinition) ->
             .then_back_to("client".into()),
     ];
     let (chart, secrets) = (Rc::new(Chart { nodes }), model.provider.secrets());
-    Ok(Runner { kind: "LLMCall", id, chart, configuration: Value::Absent, secrets })
+    Ok(Runner { secrets, ..Runner::new("LLMCall", id, chart) })
 }
 
 fn ask_or_answer(_: &ModelCaller, scope: &RunScope) -> Result<Flow> {
     Ok(scope.read(ANSWER).if_some().map_or(Flow::Next, Flow::Finish))
 }
 
-fn seed(_: &ModelCaller, scope: &RunScope) -> Result<Flow> {
-    open_conversation(scope);
+fn seed(model: &ModelCaller, scope: &RunScope) -> Result<Flow> {
+    model.begin_run(scope);
+    conversation::open(scope, Default::default(), scope.input().get("message").text());
     Ok(Flow::Next)
 }
 
 async fn call(model: Rc<ModelCaller>, scope: RunScope) -> Result<Flow> {
-    model.call_with_slots(&scope, 1, false).await.map(|()| Flow::Next)
+    let called = model.call(&scope, 1, &mut model.read_slots(&scope), false).await?;
+    model.conclude(&scope, called).await.map(|()| Flow::Next)
 }
 
 fn finish(_: &ModelCaller, scope: &RunScope) -> Result<Flow> {

@@ -1,17 +1,29 @@
 //! Calling the model with the composed context.
 
-use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
-use super::keys::{LATEST_CONTENT, LATEST_TOOL_CALLS, MODEL, THINKING_BLOCKS, TOTAL_INPUT_TOKENS, TOTAL_OUTPUT_TOKENS};
+use super::answer::HoldsTokens;
+use super::cost::{Charge, Meter, PricingDefinition};
+use super::keys::*;
+use super::tokens::Stream;
 use super::{ModelDefinition, ThinkingDefinition, thinking};
-use crate::adapters::model::{Call, Delta, Model, OnDelta, Reply, Request, check_reply_size};
+use crate::adapters::model::{Call, Model, OnDelta, Reply, Request};
 use crate::adapters::{Report, RunScope};
 use crate::context::Prompt;
 use crate::context::keys::TOOL_SCHEMAS;
-use crate::engine::{Effect, Error, Result, Stage, Text, Transcript, Value, utf16_len};
+use crate::engine::{Effect, Error, Result, Stage, Text, Value, utf16_len};
 use crate::events::Origin;
-use crate::events::payloads::{StreamLlmEnd, StreamLlmStart, StreamThinkingDelta, StreamToken, Usage};
+use crate::events::payloads::{StreamLlmEnd, StreamLlmStart, Usage};
+
+/// A call whose reply is in, and has not been reported yet.
+pub struct Called {
+    pub reply: Reply,
+    /// Listeners are not to hear the reply's text.
+    pub(super) is_withheld: bool,
+    pub(super) iteration: u32,
+    duration_ms: f64,
+    charge: Option<Box<Charge>>,
+}
 
 /// A provider, and the settings with which a runner calls it.
 pub struct ModelCaller {
@@ -22,6 +34,7 @@ pub struct ModelCaller {
     thinking_budget: Option<f64>,
     thinking: ThinkingDefinition,
     records_system_prompt: bool,
+    pricing: Option<PricingDefinition>,
 }
 
 impl ModelCaller {
@@ -34,82 +47,83 @@ impl ModelCaller {
             thinking_budget: definition.thinking_budget,
             thinking: definition.thinking,
             records_system_prompt: definition.record_system_prompt,
+            pricing: definition.pricing,
         }
     }
 
-    /// Calls the model with what the slots hold, and writes its reply to the state.
-    pub async fn call_with_slots(&self, scope: &RunScope, iteration: u32, streams: bool) -> Result<()> {
+    /// Sets up what the runner's calls in this run share.
+    pub fn begin_run(&self, scope: &RunScope) {
+        self.pricing.inspect(|pricing| Meter::install(scope, *pricing));
+    }
+
+    /// What the slots hold, as pieces and as a request.
+    pub fn read_slots(&self, scope: &RunScope) -> (Prompt, Request) {
         let (prompt, context) = Prompt::read(scope);
-        let model = scope.read(MODEL).non_empty().unwrap_or_else(|| self.model.clone());
-        let reply = self.call(scope, iteration, &prompt, Request { model, ..context }, streams).await?;
-        let blocks = match reply.raw_thinking.is_some() {
-            true => {
-                Box::pin(thinking::normalize(self.thinking, self.provider.name(), scope, iteration, &reply)).await?
-            }
+        (prompt, Request { model: scope.read(MODEL).non_empty().unwrap_or_else(|| self.model.clone()), ..context })
+    }
+
+    /// `request` is what `prompt` describes piece by piece.
+    pub async fn call(
+        &self,
+        scope: &RunScope,
+        iteration: u32,
+        (prompt, request): &mut (Prompt, Request),
+        streams: bool,
+    ) -> Result<Called> {
+        let effect = self.prepare(scope, iteration, prompt, request);
+        if let Some(turn) = scope.turn_of(&effect) {
+            turn.await?;
+        }
+        scope.emit(|| self.start_event(iteration, request));
+
+        let (env, is_withheld) = (scope.env(), scope.held::<HoldsTokens>().is_some());
+        let started_ms = env.now();
+        let stream = Stream::new(scope, iteration, is_withheld || scope.held_outside::<HoldsTokens>().is_some());
+        let on_delta: OnDelta<'_> = &|delta| stream.take(delta);
+        let call = Call { env, origin: Origin::Stage(scope.stage().clone()), on_delta: streams.then_some(on_delta) };
+        let reply = scope.effect(effect, self.provider.call(request, &call)).await;
+        let duration_ms = env.ms_since(started_ms);
+        let reply =
+            reply.map_err(|error| end_in_failure(scope, iteration, duration_ms, stream.with_partial_text(error)))?;
+        stream.complete();
+
+        let mut called = Called { reply, is_withheld, iteration, duration_ms, charge: None };
+        if let Some(meter) = Meter::of(scope) {
+            let charge = meter.charge(scope, (iteration, 0), &*self.provider, &request.model, called.reply.usage);
+            let charge = Box::pin(charge).await.inspect_err(|_| called.report(scope))?;
+            scope.write(HALTED_AT_USD, charge.halted_at.into());
+            called.charge = Some(Box::new(charge));
+        }
+        Ok(called)
+    }
+
+    #[inline(never)]
+    fn prepare(&self, scope: &RunScope, iteration: u32, prompt: &Prompt, request: &mut Request) -> Effect {
+        (request.temperature, request.max_tokens, request.thinking_budget) =
+            (self.temperature, self.max_tokens, self.thinking_budget);
+        let journalled = scope.keeps_requests().then(|| prompt.to_request(self.settings(request)));
+        let mut effect = Effect::new("model", iteration, 0, journalled.into());
+        if let Some(revised) = scope.revised(&effect) {
+            *request = revise(scope, std::mem::take(request), &revised);
+            effect.request = revised;
+        }
+        effect
+    }
+
+    /// Reports the reply, and writes it to the state.
+    pub async fn conclude(&self, scope: &RunScope, mut called: Called) -> Result<()> {
+        called.report(scope);
+        let blocks = match called.reply.raw_thinking.is_some() {
+            true => Box::pin(thinking::normalize(self.thinking, self.provider.name(), scope, &called)).await?,
             false => Value::Absent,
         };
+        let reply = called.reply;
         scope.write(TOTAL_INPUT_TOKENS, scope.read(TOTAL_INPUT_TOKENS) + reply.usage.input);
         scope.write(TOTAL_OUTPUT_TOKENS, scope.read(TOTAL_OUTPUT_TOKENS) + reply.usage.output);
         scope.write(LATEST_CONTENT, reply.content);
         scope.write(LATEST_TOOL_CALLS, reply.tool_calls);
         scope.write(THINKING_BLOCKS, blocks);
         Ok(())
-    }
-
-    /// `context` is the request that `prompt` describes piece by piece.
-    pub async fn call(
-        &self,
-        scope: &RunScope,
-        iteration: u32,
-        prompt: &Prompt,
-        context: Request,
-        streams: bool,
-    ) -> Result<Reply> {
-        let Self { temperature, max_tokens, thinking_budget, .. } = *self;
-        let mut request = Request { temperature, max_tokens, thinking_budget, ..context };
-        let mut effect = Effect::new(
-            "model",
-            iteration,
-            0,
-            scope.keeps_requests().then(|| prompt.to_request(self.settings(&request))).into(),
-        );
-        if let Some(revised) = scope.revised(&effect) {
-            request = revise(scope, request, &revised);
-            effect.request = revised;
-        }
-        scope.emit(|| self.start_event(iteration, &request));
-
-        let env = scope.env();
-        let started_ms = env.now();
-        let stream =
-            Stream { scope, iteration, text: Channel::default(), thinking: Channel::default(), bytes: Cell::new(0) };
-        let on_delta: OnDelta<'_> = &|delta| stream.take(delta);
-        let call = Call { env, origin: Origin::Stage(scope.stage().clone()), on_delta: streams.then_some(on_delta) };
-        let reply = scope.effect(effect, self.provider.call(&request, &call)).await.map_err(|error| {
-            if is_nested(scope.stage()) {
-                let (content, usage, duration_ms) = (Text::default(), Usage::default(), env.ms_since(started_ms));
-                scope.emit(|| StreamLlmEnd {
-                    iteration,
-                    content,
-                    tool_call_count: 0,
-                    usage,
-                    stop_reason: "error".into(),
-                    duration_ms,
-                });
-            }
-            stream.with_partial_text(error)
-        })?;
-        stream.complete();
-
-        scope.emit(|| StreamLlmEnd {
-            iteration,
-            content: reply.content.clone(),
-            tool_call_count: reply.tool_calls.len(),
-            usage: reply.usage,
-            stop_reason: reply.stop_reason.to_name(),
-            duration_ms: env.ms_since(started_ms),
-        });
-        Ok(reply)
     }
 
     fn settings(&self, request: &Request) -> Value {
@@ -119,6 +133,8 @@ impl ModelCaller {
             "temperature": request.temperature,
             "maxTokens": request.max_tokens,
             "thinking": request.thinking_budget.map(|budget| object! { "budget": budget }),
+            "forcedTool": request.forced_tool.as_ref().map(Text::to_name),
+            "outputSchema": request.output_schema.as_ref(),
         }
     }
 
@@ -140,6 +156,33 @@ impl ModelCaller {
     }
 }
 
+impl Called {
+    /// Fires `stream.llm_end`, and then the events of its cost.
+    pub fn report(&mut self, scope: &RunScope) {
+        let Self { reply, iteration, duration_ms, is_withheld, .. } = &*self;
+        scope.emit(|| StreamLlmEnd {
+            iteration: *iteration,
+            content: if *is_withheld { Text::default() } else { reply.content.clone() },
+            tool_call_count: reply.tool_calls.len(),
+            usage: reply.usage,
+            stop_reason: reply.stop_reason.to_name(),
+            duration_ms: *duration_ms,
+        });
+        if let Some(charge) = self.charge.take() {
+            charge.report(scope);
+        }
+    }
+}
+
+#[cold]
+fn end_in_failure(scope: &RunScope, iteration: u32, duration_ms: f64, error: Error) -> Error {
+    if is_nested(scope.stage()) {
+        let (content, usage, stop_reason) = (Text::default(), Usage::default(), "error".into());
+        scope.emit(|| StreamLlmEnd { iteration, content, tool_call_count: 0, usage, stop_reason, duration_ms });
+    }
+    error
+}
+
 /// Whether a failure here is another runner's to deal with. At the top, `error.fatal` ends all that is
 /// open; further in, each start needs its own end, because events follow.
 pub(super) fn is_nested(stage: &Stage) -> bool {
@@ -153,54 +196,4 @@ fn revise(scope: &RunScope, request: Request, revised: &Value) -> Request {
     // A tool that was taken out must not run either.
     scope.write_value(TOOL_SCHEMAS.name.into(), tools.view(|tool, _| tool.schema()).into());
     Request { system_prompt, messages, tools, cache_markers: Value::Absent, ..request }
-}
-
-/// Turns a provider's deltas into events.
-struct Stream<'a> {
-    scope: &'a RunScope,
-    iteration: u32,
-    text: Channel,
-    thinking: Channel,
-    bytes: Cell<usize>,
-}
-
-#[derive(Default)]
-struct Channel {
-    transcript: OnceCell<Rc<Transcript>>,
-    count: Cell<u32>,
-}
-
-impl Stream<'_> {
-    fn take(&self, delta: Delta<'_>) -> Result<()> {
-        let (channel, text) = match delta {
-            Delta::Text(text) => (&self.text, text),
-            Delta::Thinking(text) => (&self.thinking, text),
-        };
-        if !text.is_empty() {
-            self.bytes.set(self.bytes.get() + text.len());
-            check_reply_size(self.bytes.get())?;
-            let (iteration, token_index) = (self.iteration, channel.count.replace(channel.count.get() + 1));
-            let span = channel.transcript.get_or_init(Rc::default).append(text);
-            let content = || span.into();
-            match delta {
-                Delta::Text(_) => self.scope.emit(|| StreamToken { iteration, token_index, content: content() }),
-                Delta::Thinking(_) => {
-                    self.scope.emit(|| StreamThinkingDelta { iteration, token_index, content: content() })
-                }
-            }
-        }
-        // A listener may have aborted the run, and the tokens that follow may be at hand already.
-        self.scope.cancel().check()
-    }
-
-    fn with_partial_text(&self, error: Error) -> Error {
-        let Some(transcript) = self.text.transcript.get().filter(|_| error.is_stop()) else { return error };
-        error.with_fields(object! { "partialText": self.scope.env().events.run.scrub(&transcript.text.borrow()) })
-    }
-
-    fn complete(&self) {
-        for transcript in [&self.text, &self.thinking].into_iter().filter_map(|channel| channel.transcript.get()) {
-            transcript.is_complete.set(true);
-        }
-    }
 }

@@ -2,17 +2,20 @@
 
 use std::rc::Rc;
 
-use super::tools::ToolRules;
-use super::{AgentDefinition, ArgumentValidation, Built, ModelCaller, Runner, tools, turn};
+use super::middleware::MiddlewareDefinition;
+use super::permissions::Permissions;
+use super::tools::{CredentialsDefinition, ToolRules};
+use super::typed_output::OutputDefinition;
+use super::window::Window;
+use super::{
+    AgentDefinition, ArgumentValidation, Built, ModelCaller, Runner, route, tools, turn, typed_output, window,
+};
 use crate::adapters::Env;
 use crate::context::{ContextDefinition, Plan};
 use crate::engine::{Action, Chart, Flow, HostSlot, Isolation, Kind, Node, Result, Text, Value};
-use crate::events::payloads::{AgentRunConfigured, ModelChoice, ReactMode, Route};
+use crate::events::payloads::{AgentRunConfigured, ModelChoice, ReactMode};
 
 const DEFAULT_MAX_ITERATIONS: u32 = 10;
-
-/// The branches of the route stage, in the order in which the chart has them.
-pub(super) const ROUTES: [Route; 3] = [Route::ToolCalls, Route::WrapUp, Route::Final];
 
 pub(super) struct Agent {
     pub model: ModelCaller,
@@ -21,19 +24,33 @@ pub(super) struct Agent {
     pub wraps_up: bool,
     pub tool_rules: ToolRules,
     pub configure: Option<HostSlot>,
+    pub middleware: MiddlewareDefinition,
+    pub permissions: Option<Permissions>,
+    pub credentials: Option<CredentialsDefinition>,
+    pub output: Option<OutputDefinition>,
+    pub window: Option<Window>,
     /// The runners that are tools of this agent, each under the id `tool-<name>`.
     pub delegates: Rc<[Node<Env>]>,
 }
 
 impl AgentDefinition {
-    pub fn build(self, built: &Built) -> Result<Runner> {
+    pub fn build(mut self, built: &Built) -> Result<Runner> {
+        if let Some(tool) = self.output.as_ref().and_then(OutputDefinition::answer_tool) {
+            if self.context.has_tools() {
+                return Err(error!(
+                    "ERR_INVALID_ARGUMENT",
+                    "With the output strategy 'tool-forced' the model can call no other tool or skill. Use 'instruct' or 'native'."
+                ));
+            }
+            self.context.tools.push(tool);
+        }
         let delegates = delegates(&self.context, built)?;
         let plan = Plan::new(self.context, self.react_mode == ReactMode::Classic)?;
         let whole_or_one = |count: f64| if count.fract() == 0.0 && count >= 1.0 { count as u32 } else { 1 };
         let agent = Rc::new(Agent {
             model: ModelCaller::new(self.model),
             max_iterations: self.max_iterations.map_or(DEFAULT_MAX_ITERATIONS, whole_or_one),
-            wraps_up: self.wrap_up_at_max_iterations.unwrap_or(true) && plan.has_tools(),
+            wraps_up: self.wrap_up_at_max_iterations.unwrap_or(true) && plan.has_tools,
             tool_rules: ToolRules {
                 validation: self.tool_arg_validation.unwrap_or(ArgumentValidation::Enforce),
                 concurrency: self.tool_concurrency.unwrap_or(1) as usize,
@@ -41,6 +58,11 @@ impl AgentDefinition {
                 nudges_repeats: self.repeated_call_nudge.unwrap_or(true),
             },
             configure: self.configure,
+            middleware: self.middleware,
+            permissions: self.permissions.map(Permissions::new),
+            credentials: self.credentials,
+            output: self.output,
+            window: self.window.map(Window::new),
             plan,
             delegates,
         });
@@ -49,10 +71,12 @@ impl AgentDefinition {
             llm: ModelChoice { provider: agent.model.provider.name().to_name(), model: agent.model.model.to_name() },
             react_mode: self.react_mode,
             memories: Vec::<Value>::new().into(),
-            window: None,
+            window: agent.window.as_ref().map(|window| window.name.to_name()),
         };
-        let (chart, secrets) = (Rc::new(chart(&agent, self.react_mode)), agent.model.provider.secrets());
-        Ok(Runner { kind: "Agent", id: self.id, chart, configuration: configuration.into(), secrets })
+        let mut secrets = agent.model.provider.secrets();
+        secrets.extend(agent.window.iter().flat_map(Window::secrets));
+        let runner = Runner::new("Agent", self.id, Rc::new(chart(&agent, self.react_mode)));
+        Ok(Runner { configuration: configuration.into(), secrets, ..runner })
     }
 }
 
@@ -61,6 +85,10 @@ fn chart(agent: &Rc<Agent>, mode: ReactMode) -> Chart<Env> {
     iteration.push(Node::stage("call-llm", "CallLLM", "Calls the model", Action::awaited(agent, turn::call_model)));
     if mode == ReactMode::DynamicGrouped {
         iteration = vec![Node::inline("sf-llm-call", "LLM", iteration)];
+    }
+    if agent.window.is_some() {
+        let compact = Action::awaited(agent, window::compact);
+        iteration.insert(0, Node::stage("compact", "Compact", "Keeps the conversation within its window", compact));
     }
     let again: Text = iteration.first().map(|first| first.info.id.clone()).unwrap_or_default();
 
@@ -72,13 +100,20 @@ fn chart(agent: &Rc<Agent>, mode: ReactMode) -> Chart<Env> {
     };
     let wrap_up = Action::immediate(agent, turn::wrap_up);
     let finish = Node::stage("prepare-final", "Answer", "Ends the turn", Action::immediate(agent, turn::finish));
-    let branches = vec![
+    let mut branches = vec![
         Node::fixed("tool-calls", "ToolCalls", "Runs the tools that the model asked for", run_tools)
             .then_back_to(again.clone()),
-        Node::stage("wrap-up", "WrapUp", "Asks for a closing answer", wrap_up).then_back_to(again),
+        Node::stage("wrap-up", "WrapUp", "Asks for a closing answer", wrap_up).then_back_to(again.clone()),
         Node::inline("final", "Final", vec![finish]),
     ];
-    let route = Kind::Decider(Action::immediate(agent, turn::route), branches);
+    if agent.output.is_some() {
+        let retry = Action::immediate(agent, typed_output::retry);
+        branches.push(
+            Node::stage("output-retry", "OutputRetry", "Asks for an answer that fits the schema", retry)
+                .then_back_to(again),
+        );
+    }
+    let route = Kind::Decider(Action::immediate(agent, route::decide), branches);
 
     let mut nodes = vec![Node::stage(
         "seed",

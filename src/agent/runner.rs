@@ -1,13 +1,12 @@
-//! A chart with a name, and one run of it.
+//! A chart with a name, and how a run of it begins and fails.
 
 use std::rc::Rc;
 
-use super::RunContext;
-use super::keys::STOPPED_EARLY;
+use super::{Run, RunContext};
 use crate::adapters::{Env, MemoryIdentity};
-use crate::engine::{Cancel, Chart, Error, Execution, Journal, Name, Observer, Result, Text, Trace, Value};
+use crate::engine::{Chart, Error, Execution, Name, Text, Value};
 use crate::events::payloads::ErrorFatal;
-use crate::events::{EventName, EventType, Origin, RunInfo};
+use crate::events::{Emitter, EventName, EventType, Origin, RunInfo};
 
 pub struct Runner {
     /// `Agent`, `LLMCall`, and so on.
@@ -18,39 +17,17 @@ pub struct Runner {
     pub configuration: Value,
     /// The keys that are known before any run.
     pub secrets: Vec<Text>,
-}
-
-/// What a run leaves behind. It holds nothing of the host, so it can be kept for as long as wanted.
-pub struct Run {
-    pub info: Rc<RunInfo>,
-    pub input: Value,
-    pub identity: Option<MemoryIdentity>,
-    pub trace: Rc<Trace>,
-    pub journal: Rc<Journal>,
-}
-
-impl Run {
-    /// The tokens of the model calls that have finished.
-    fn usage(&self) -> Value {
-        let entries = self.journal.entries();
-        let replies = || {
-            entries.iter().filter(|entry| entry.key.kind == "model").filter_map(|entry| entry.outcome()?.as_ref().ok())
-        };
-        let total = |kind| {
-            replies().filter_map(|reply| reply.get("usage").get(kind).as_number()).fold(0.0, |sum, tokens| sum + tokens)
-        };
-        object! { "input": total("input"), "output": total("output") }
-    }
-
-    /// Why the outermost agent stopped while its model still wanted tools, if it did.
-    pub fn stopped_early(&self) -> Value {
-        self.trace.state.read(STOPPED_EARLY)
-    }
+    /// A hash of its kind and id and those of the runners in it. Stored journals hold it, so it must not change.
+    pub tree: u64,
 }
 
 impl Runner {
+    pub fn new(kind: &'static str, id: Text, chart: Rc<Chart<Env>>) -> Self {
+        Self { kind, id, chart, configuration: Value::Absent, secrets: Vec::new(), tree: 0 }
+    }
+
     pub fn new_run(&self, id: Text, started_ms: f64, message: Text, context: RunContext) -> Run {
-        let RunContext { trace_id, correlation_id, session_id, identity } = context;
+        let RunContext { trace_id, correlation_id, session_id, identity, attachments, earlier } = context;
         let MemoryIdentity { principal, tenant, .. } = identity.clone().unwrap_or_default();
         let composition_path = vec![Name([self.kind, ":", &self.id].concat().into())].into();
         let info = RunInfo {
@@ -64,36 +41,42 @@ impl Runner {
             tenant,
             ..RunInfo::default()
         };
-        let (info, input) = (Rc::new(info), object! { "message": message });
+        let (info, input) =
+            (Rc::new(info), object! { "message": message, "attachments": attachments, "earlier": earlier });
         self.secrets.iter().for_each(|secret| info.keep_secret(secret));
         Run { info, input, identity, trace: Rc::default(), journal: Rc::default() }
     }
 
-    pub async fn execute(
-        &self,
-        run: &Run,
-        env: Env,
-        cancel: Rc<Cancel>,
-        observers: Vec<Rc<dyn Observer>>,
-    ) -> Result<Value> {
-        let mut execution = Execution::new(env, run.trace.clone(), run.journal.clone(), cancel);
-        execution.observers = observers;
-        let execution = Rc::new(execution);
-        let events = &execution.env.events;
+    pub fn announce(&self, events: &Emitter) {
         if self.configuration.is_some() && events.wants(EventType::AgentRunConfigured) {
             let name = EventName::Known(EventType::AgentRunConfigured);
             events.send(Origin::Outside("run-configured#0"), name, self.configuration.clone());
         }
-        let with_usage = |error: Error| match error.is_stop() {
-            true => error.clone().with_fields(error.fields().with("usage", run.usage())),
-            false => error,
-        };
-        execution.run(&self.chart, run.input.clone()).await.map_err(with_usage).inspect_err(|error| {
+    }
+
+    /// Reports the failure, and gives it with the usage and the conversation so far.
+    pub fn fail(&self, run: &Run, execution: &Execution<Env>, error: Error) -> Error {
+        let (events, failed) = (&execution.env.events, execution.failed_stage());
+        let stage = failed.as_ref().map_or("__root__".into(), |stage| Text::copy(stage.path()).to_name());
+        if !matches!(&**error.code(), "ERR_POLICY_HALT" | "ERR_MESSAGE_DENIED") {
             events.emit_outside(Origin::ROOT, || ErrorFatal {
                 error: error.message().clone(),
-                stage: execution.failed_stage().map_or("__root__".into(), |stage| Text::copy(stage.path()).to_name()),
+                stage: stage.clone(),
                 scope: "run",
             });
-        })
+        }
+        let conversation = run.state().conversation(execution.env.now()).if_some().filter(|_| self.kind == "Agent");
+        let checkpoint = conversation.map(|conversation| {
+            let phase = match failed.as_ref().map(|stage| &*stage.node.id) {
+                Some("call-llm") => "llm",
+                Some("tool-calls") => "tool",
+                Some(_) => "iteration",
+                None => "unknown",
+            };
+            let iteration = conversation.field("lastCompletedIteration").unwrap_or(0u32) + 1;
+            conversation.with("failurePoint", object! { "iteration": iteration, "phase": phase, "stage": stage })
+        });
+        let fields = run.info.scrub_value(error.fields());
+        error.with_fields(fields).with_field("usage", run.usage()).with_field("checkpoint", checkpoint.into())
     }
 }

@@ -1,18 +1,14 @@
 //! Turning a reply's raw reasoning into the thinking blocks that are kept with its message.
 
 use super::ThinkingDefinition;
-use crate::adapters::model::{Reply, thinking_blocks};
+use super::model_call::Called;
+use crate::adapters::model::thinking_blocks;
 use crate::adapters::{HostOp, Report, RunScope};
 use crate::engine::{Effect, HostSlot, Result, Text, Value, utf16_len};
 use crate::events::payloads::{AgentThinkingParseFailed, StreamThinkingEnd};
 
-pub async fn normalize(
-    how: ThinkingDefinition,
-    provider: &Text,
-    scope: &RunScope,
-    iteration: u32,
-    reply: &Reply,
-) -> Result<Value> {
+pub async fn normalize(how: ThinkingDefinition, provider: &Text, scope: &RunScope, called: &Called) -> Result<Value> {
+    let Called { ref reply, iteration, is_withheld, .. } = *called;
     let blocks = match how {
         ThinkingDefinition::Off => Vec::new(),
         ThinkingDefinition::BuiltIn => thinking_blocks(&reply.raw_thinking),
@@ -39,7 +35,7 @@ pub async fn normalize(
         iteration,
         block_count: blocks.items().len(),
         total_chars: blocks.items().iter().map(|block| utf16_len(&block.get("content").text())).sum(),
-        blocks: Some(blocks.clone()),
+        blocks: (!is_withheld).then(|| blocks.clone()),
         tokens: reply.usage.thinking,
     });
     Ok(blocks)

@@ -3,10 +3,13 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use super::answer::{self, HoldsTokens};
+use super::conversation;
 use super::keys::*;
+use super::middleware::review_message;
 use super::model_call::is_nested;
-use super::react::{Agent, ROUTES};
-use crate::adapters::model::{Message, Messages};
+use super::react::Agent;
+use crate::adapters::model::{Message, Messages, as_sent};
 use crate::adapters::{Report, RunScope};
 use crate::context::end_skills;
 use crate::context::keys::*;
@@ -16,18 +19,20 @@ use crate::events::payloads::*;
 const WRAP_UP_REQUEST: &str = "You can call no more tools in this turn. Give your best final answer from what you \
                                have so far, and say what is still unfinished.";
 
-/// Starts the conversation with the run's message, and gives that message.
-pub fn open_conversation(scope: &RunScope) -> Text {
-    let message = scope.input().get("message").text();
-    scope.write(USER_MESSAGE, message.clone());
-    scope.write(HISTORY, vec![Rc::new(Message::new(Role::User, message.clone(), Some(scope.stage())))].into());
-    scope.write(ITERATION, 1);
-    message
-}
-
 pub async fn seed(agent: Rc<Agent>, scope: RunScope) -> Result<Flow> {
     agent.plan.check_messages(&*agent.model.provider)?;
-    let user_prompt = open_conversation(&scope);
+    agent.output.as_ref().map_or(Ok(()), |output| output.check_provider(&*agent.model.provider))?;
+    agent.model.begin_run(&scope);
+    if !agent.middleware.output.is_empty() {
+        scope.set_local(Rc::new(HoldsTokens));
+    }
+    let (history, mut user_prompt) = (conversation::restore(&scope)?, scope.input().get("message").text());
+    if !agent.middleware.input.is_empty() && !conversation::is_retry(&scope) {
+        let at = (MiddlewareMoment::Input, 0);
+        let review = review_message(&scope, at, &agent.middleware.input, &user_prompt, as_sent(&history));
+        user_prompt = Box::pin(review).await?.map_or(user_prompt.clone(), |(replacement, _)| replacement);
+    }
+    conversation::open(&scope, history, user_prompt.clone());
     scope.write(MAX_ITERATIONS, agent.max_iterations);
     scope.write(RUN_IDENTITY, scope.env().run_identity());
     scope.write(TURN_START_MS, scope.env().now());
@@ -38,6 +43,9 @@ pub async fn seed(agent: Rc<Agent>, scope: RunScope) -> Result<Flow> {
     }
     if let Some(configure) = agent.configure {
         Box::pin(apply_configuration(&agent, configure, &scope, &user_prompt)).await?;
+    }
+    if let Some(permissions) = &agent.permissions {
+        Box::pin(permissions.hide_denied_skills(&agent.plan, &scope)).await?;
     }
     scope.emit(|| AgentTurnStart { turn_index: 0, user_prompt });
     if is_nested(scope.stage()) {
@@ -117,34 +125,16 @@ pub async fn call_model(agent: Rc<Agent>, scope: RunScope) -> Result<Flow> {
     let so_far = scope.local::<TurnSoFar>();
     so_far.iterations.set(iteration);
     so_far.is_in_iteration.set(true);
-    agent.model.call_with_slots(&scope, iteration, true).await?;
+    let mut slots = agent.model.read_slots(&scope);
+    agent.output.as_ref().inspect(|output| output.shape(&mut slots.1));
+    let mut called = agent.model.call(&scope, iteration, &mut slots, true).await?;
+    agent.window.as_ref().inspect(|window| window.measure(&scope, &called, &*agent.model.provider));
+    if agent.output.is_some() || called.is_withheld {
+        Box::pin(answer::review(&agent, &scope, &mut called)).await.inspect_err(|_| called.report(&scope))?;
+    }
+    agent.model.conclude(&scope, called).await?;
     so_far.tokens.set((scope.read(TOTAL_INPUT_TOKENS), scope.read(TOTAL_OUTPUT_TOKENS)));
     Ok(Flow::Next)
-}
-
-pub fn route(agent: &Agent, scope: &RunScope) -> Result<Flow> {
-    let iteration = scope.read(ITERATION);
-    let pending_tool_calls = scope.read(LATEST_TOOL_CALLS).len();
-    let was_wrapping_up = iteration > agent.max_iterations;
-    let is_out_of_budget = pending_tool_calls > 0 && iteration == agent.max_iterations;
-    let (chosen, rationale) = match () {
-        () if was_wrapping_up => (Route::Final, "this was the closing answer"),
-        () if pending_tool_calls == 0 => (Route::Final, "the model asked for no tool"),
-        () if !is_out_of_budget => (Route::ToolCalls, "the model asked for tools"),
-        () if agent.wraps_up => (Route::WrapUp, "the iterations are used up, so a closing answer is asked for"),
-        () => (Route::Final, "the iterations are used up"),
-    };
-    scope.emit(|| AgentRouteDecided { turn_index: 0, iter_index: iteration, chosen, rationale: Some(rationale) });
-    if is_out_of_budget {
-        let (reason, limit) = (StopLimit::MaxIterations, f64::from(agent.max_iterations));
-        scope.emit(|| CostLimitHit { kind: "max_iterations", limit, actual: iteration.into(), action: "abort" });
-        let action = if agent.wraps_up { "wrapped-up" } else { "cut-short" };
-        scope.emit(|| AgentBudgetExhausted { reason, iteration, limit: Some(limit), pending_tool_calls, action });
-        let wrapped_up = agent.wraps_up.then_some(true);
-        let stopped = StoppedEarly { reason, iteration, pending_tool_calls, answer_was_empty: true, wrapped_up };
-        scope.write(STOPPED_EARLY, stopped.into());
-    }
-    Ok(Flow::Branch(ROUTES.iter().position(|route| *route == chosen).unwrap_or_default()))
 }
 
 pub fn wrap_up(_: &Agent, scope: &RunScope) -> Result<Flow> {
@@ -169,6 +159,7 @@ pub fn finish(agent: &Agent, scope: &RunScope) -> Result<Flow> {
     let stopped_early = stopped_early.map(|stopped| stopped.with("answerWasEmpty", answer.trim().is_empty().into()));
     scope.write(STOPPED_EARLY, stopped_early.clone().into());
     scope.write(FINAL_CONTENT, answer.clone());
+    agent.output.as_ref().inspect(|output| output.report_if_unmet(scope));
     end_skills(&agent.plan, scope);
     scope.emit(|| AgentIterationEnd { turn_index: 0, iter_index: iteration, tool_call_count: 0, history: None });
     let (total_input_tokens, total_output_tokens) = (scope.read(TOTAL_INPUT_TOKENS), scope.read(TOTAL_OUTPUT_TOKENS));

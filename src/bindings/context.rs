@@ -41,7 +41,7 @@ pub fn check_template(id: &str, template: &str) -> Result<(), JsValue> {
 
 #[wasm_bindgen(js_name = readSkillSchema)]
 pub fn read_skill_schema(described: &str) -> Result<JsValue, JsValue> {
-    Ok(skills::read_skill_tool(&injections(described)?).schema().into())
+    Ok(skills::read_skill_tool(&injections(described)?, &|_| true).schema().into())
 }
 
 #[wasm_bindgen(js_name = readSkill)]

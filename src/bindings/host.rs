@@ -146,6 +146,10 @@ impl Host for JsHost {
         Box::pin(fetch::post(self.0.clone(), request))
     }
 
+    fn is_busy(&self) -> bool {
+        !self.0.calls.borrow().is_empty()
+    }
+
     fn random(&self) -> f64 {
         js_sys::Math::random()
     }

@@ -14,7 +14,7 @@ use wasm_bindgen::prelude::*;
 use super::clock::{self, now};
 use super::fault;
 use super::host::{Bridge, JsHost, Settlement, TaskHost};
-use super::runner::Attachments;
+use super::run::Attachments;
 use crate::adapters::{Env, MemoryIdentity};
 use crate::engine::{Cancel, Error, HostSlot, Pending, Text, Value};
 use crate::events::{Emitter, RunInfo, Sink};

@@ -163,6 +163,7 @@ async fn run_function(scope: &RunScope, function: HostSlot, kind: &'static str) 
     // Branches of a fork run in any order, so the key is made of the stage's own id and visit.
     let effect =
         Effect::new(kind, visit as u32, Value::from(id).fingerprint() as u32, object! { "name": id.to_name() });
+    let effect = Effect { is_once_only: kind == "stage", ..effect };
     let is_served = kind == "stage" && scope.was_performed(&effect);
     let done = scope.effect(effect, perform).await?;
     for read in done.get("reads").items() {
@@ -201,13 +202,7 @@ impl ForeignDefinition {
             Some("Runner: an object with a run method".into()),
             Kind::Stage(Action::awaited(&Rc::new(self), run_foreign)),
         );
-        Runner {
-            kind: "Runner",
-            id,
-            chart: Rc::new(Chart { nodes: vec![run] }),
-            configuration: Value::Absent,
-            secrets: Vec::new(),
-        }
+        Runner::new("Runner", id, Rc::new(Chart { nodes: vec![run] }))
     }
 }
 
@@ -218,5 +213,5 @@ async fn run_foreign(foreign: Rc<ForeignDefinition>, scope: RunScope) -> Result<
         let answer = scope.env().host.call(HostOp::RunForeign, &[foreign.slot.into(), (&message).into()]).await;
         expect_text(&role, &answer.map_err(|thrown| thrown.blame(&role))?.value()?)
     };
-    Ok(Flow::Finish(scope.effect(effect, perform).await?.into()))
+    Ok(Flow::Finish(scope.effect(Effect { is_once_only: true, ..effect }, perform).await?.into()))
 }

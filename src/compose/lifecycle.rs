@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::parts::{CURRENT, Identity, message_of};
 use crate::adapters::{Env, Report, RunScope};
 use crate::agent::Runner;
-use crate::engine::{Action, Chart, Flow, Kind, Node, Result, Text, Value};
+use crate::engine::{Action, Chart, Flow, Kind, Node, Result, Text};
 use crate::events::payloads::{CompositionEnter, CompositionExit, CompositionKind};
 
 pub struct Composition {
@@ -85,5 +85,5 @@ pub fn runner(kind: &'static str, id: Text, nodes: Vec<Node<Env>>) -> Result<Run
         }
         pending.extend(node.branches());
     }
-    Ok(Runner { kind, id, chart: Rc::new(Chart { nodes }), configuration: Value::Absent, secrets: Vec::new() })
+    Ok(Runner::new(kind, id, Rc::new(Chart { nodes })))
 }

@@ -1,11 +1,11 @@
 //! Parallel: every branch runs at once, and a merge makes one answer of theirs.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::lifecycle::Composition;
 use super::parts::{Child, ChildDefinition, Compute, Identity, call, expect_text};
-use crate::adapters::model::Message;
+use crate::adapters::model::{Message, Request};
 use crate::adapters::{Env, Report, RunScope};
 use crate::agent::{Built, ModelCaller, ModelDefinition, Runner};
 use crate::context::{Piece, Prompt};
@@ -56,6 +56,13 @@ type BranchProgress = (Option<f64>, Option<Result<Text>>);
 
 #[derive(Default)]
 struct Progress(RefCell<Vec<BranchProgress>>);
+
+/// Nobody is asked to approve a branch whose sibling has doomed the merge.
+#[derive(Default)]
+struct Setbacks {
+    has_paused: Cell<bool>,
+    fatal: RefCell<Vec<(Text, Error)>>,
+}
 
 impl ParallelDefinition {
     pub fn build(self, built: &Built) -> Result<Runner> {
@@ -136,6 +143,10 @@ impl Fork {
     }
 
     fn failure(&self, failed: &[(Text, Error)]) -> Error {
+        // A verdict reaches the caller as itself, however deep its agent is.
+        if let Some((_, denial)) = failed.iter().find(|(_, error)| *error.code() == "ERR_MESSAGE_DENIED") {
+            return denial.clone();
+        }
         let reasons: Vec<Text> = failed.iter().map(|(id, error)| format!("\n- {id}: {error}").into()).collect();
         let (id, count) = (&self.composition.identity.id, failed.len());
         let failures = Value::array(
@@ -168,13 +179,26 @@ fn branch(fork: &Rc<Fork>, at: usize, child: Child, is_required: bool) -> Node<E
         message(scope)
     });
     Child { message, ..child }.mount(move |scope, outcome| {
-        fork.complete(scope.env(), scope.stage(), &scope.local(), at, outcome.clone());
+        let is_paused = outcome.as_ref().is_err_and(Error::is_pause);
+        if !is_paused {
+            fork.complete(scope.env(), scope.stage(), &scope.local(), at, outcome.clone());
+        }
         // Being stopped is no failure of the branch's own.
         scope.cancel().check()?;
-        match outcome {
-            Err(error) if error.is_stop() => Err(error),
-            Err(error) if is_required => Err(fork.failure(&[(id.clone(), error)])),
-            _ => Ok(()),
+        let Err(error) = outcome else { return Ok(()) };
+        let setbacks = scope.local::<Setbacks>();
+        match &fork.merge {
+            _ if error.is_stop() => return Err(error),
+            _ if is_paused => setbacks.has_paused.set(true),
+            _ if is_required => return Err(fork.failure(&[(id.clone(), error)])),
+            Merge::Outcomes(_) => scope.give_up_on(&id, &error),
+            _ => setbacks.fatal.borrow_mut().push((id.clone(), error.clone())),
+        }
+        let fatal = setbacks.fatal.borrow();
+        match () {
+            () if setbacks.has_paused.get() && !fatal.is_empty() => Err(fork.failure(&fatal)),
+            () if is_paused => Err(error),
+            () => Ok(()),
         }
     })
 }
@@ -241,9 +265,10 @@ async fn ask_model(model: &ModelCaller, instructions: &str, answers: &Answers, s
     }
     let message = Rc::new(Message::new(Role::User, text.into(), Some(scope.stage())));
     let prompt = Prompt { messages: vec![Piece::message(message, 0)].into(), ..Prompt::default() };
-    let mut request = prompt.to_context();
-    request.model = model.model.clone();
-    Ok(model.call(scope, 1, &prompt, request, false).await?.content)
+    let request = Request { model: model.model.clone(), ..prompt.to_context() };
+    let mut called = model.call(scope, 1, &mut (prompt, request), false).await?;
+    called.report(scope);
+    Ok(called.reply.content)
 }
 
 /// One model's text for another to read. It cannot close its own tag, or open another's.

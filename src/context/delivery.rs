@@ -6,14 +6,14 @@ use std::rc::Rc;
 use super::keys::{ACTIVE, HISTORY, ITERATION};
 use super::{MessageDefinition, Plan};
 use crate::adapters::RunScope;
-use crate::adapters::model::{InjectedBy, Message};
+use crate::adapters::model::{InjectedBy, Message, Messages};
 use crate::engine::{Flow, Result};
 use crate::events::payloads::Role;
 
-/// The injected messages among the first `scanned` of the history.
+/// The injected messages among those that were scanned.
 #[derive(Default)]
 struct Delivered {
-    scanned: usize,
+    scanned: Messages,
     messages: Vec<Rc<Message>>,
 }
 
@@ -26,7 +26,10 @@ pub fn deliver(_: &Plan, scope: &RunScope) -> Result<Flow> {
         let definition = &injection.definition;
         for MessageDefinition { role, content } in &definition.messages {
             let mut delivered = delivered.borrow_mut();
-            let scanned = std::mem::replace(&mut delivered.scanned, history.len());
+            if !history.prefix(delivered.scanned.len()).is(&delivered.scanned) {
+                *delivered = Delivered::default();
+            }
+            let scanned = std::mem::replace(&mut delivered.scanned, history.clone()).len();
             delivered.messages.extend(history.iter_from(scanned).filter(|message| message.injected_by.is_some()));
             let is_this = |message: &Rc<Message>| {
                 let is_own = message.injected_by.as_ref().is_some_and(|by| by.injection_id.0 == definition.id);

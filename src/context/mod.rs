@@ -4,6 +4,7 @@
 mod activation;
 mod delivery;
 mod evaluate;
+mod fixed_tools;
 mod injection;
 pub mod keys;
 mod piece;
@@ -18,5 +19,5 @@ pub use evaluate::{Situation, evaluate};
 pub use injection::{CachePolicy, Injection, InjectionDefinition, MessageDefinition, SurfaceMode, Trigger};
 pub use piece::{Body, Piece, Pieces};
 pub use plan::{ContextBudget, ContextDefinition, Plan, ToolProviderDefinition};
-pub use prompt::Prompt;
+pub use prompt::{Prompt, note_evicted};
 pub use template::check_template;

@@ -21,6 +21,8 @@ pub struct Piece {
     /// The kind of trigger, for a piece of an injection.
     pub trigger: Option<&'static str>,
     pub body: Body,
+    /// A window removed this message. Its position then counts the evicted ones.
+    pub is_evicted: bool,
     chars: OnceCell<usize>,
     fingerprint: OnceCell<u64>,
 }
@@ -42,7 +44,7 @@ pub enum Body {
 impl Piece {
     pub fn new(source: ContextSource, source_id: Option<Text>, text: Text, reason: Value, body: Body) -> Self {
         let (trigger, chars, fingerprint) = Default::default();
-        Self { source, source_id, text, reason, trigger, body, chars, fingerprint }
+        Self { source, source_id, text, reason, trigger, body, is_evicted: false, chars, fingerprint }
     }
 
     pub fn base_prompt(text: Text) -> Rc<Self> {
@@ -99,6 +101,7 @@ impl Piece {
         match &self.body {
             Body::Prompt if self.source == ContextSource::Base => "base".into(),
             Body::Prompt => [self.source.word(), ":", source_id].concat().into(),
+            Body::Message { position: Some(position), .. } if self.is_evicted => format!("evicted:{position}").into(),
             Body::Message { position: Some(position), .. } => format!("message:{position}").into(),
             Body::Message { position: None, .. } => ["message:", source_id].concat().into(),
             Body::Tool { tool, .. } => ["tool:", tool.name()].concat().into(),

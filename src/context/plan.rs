@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use super::fixed_tools::FixedTools;
 use super::skills::{self, READ_SKILL};
 use super::{CachePolicy, Injection, InjectionDefinition, Piece, Pieces, Situation};
 use super::{activation, check_template, delivery, slots};
-use crate::adapters::model::{Model, Tools};
+use crate::adapters::model::Model;
 use crate::adapters::{Env, Tool, ToolDefinition};
 use crate::engine::{Action, HostSlot, Kind, List, Node, Result, Text, Value};
 use rustc_hash::FxHashMap;
@@ -39,6 +40,16 @@ definitions! {
     }
 }
 
+impl ContextDefinition {
+    /// Whether the model could ever be offered a tool.
+    pub fn has_tools(&self) -> bool {
+        let brings_tools = |injection: &InjectionDefinition| {
+            !injection.tools.is_empty() || injection.trigger.kind() == "llm-activated"
+        };
+        !self.tools.is_empty() || self.tool_provider.is_some() || self.injections.iter().any(brings_tools)
+    }
+}
+
 pub struct Plan {
     pub base_prompt: Option<Rc<Piece>>,
     pub base_cache: CachePolicy,
@@ -49,9 +60,8 @@ pub struct Plan {
     /// The injections that `read_skill` can activate.
     pub skills: Vec<Rc<Injection>>,
     pub skill_catalog: Value,
-    /// The tools that every request offers.
-    pub fixed_pieces: Pieces,
-    pub fixed_tools: Tools,
+    pub has_tools: bool,
+    pub fixed: Rc<FixedTools>,
     pub fixed_by_name: FxHashMap<Text, Rc<Piece>>,
     pub tool_provider: Option<ToolProviderDefinition>,
     pub budget: ContextBudget,
@@ -61,6 +71,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(definition: ContextDefinition, composes_once: bool) -> Result<Rc<Self>> {
+        let has_tools = definition.has_tools();
         let injections: Vec<_> = definition.injections.into_iter().map(Injection::new).collect();
         for injection in injections.iter().filter(|injection| injection.definition.templated) {
             check_template(injection.id(), &injection.definition.system_prompt)?;
@@ -68,7 +79,7 @@ impl Plan {
         let skills: Vec<_> = injections.iter().filter(|injection| injection.is_readable()).cloned().collect();
         let mut own: Vec<_> = definition.tools.into_iter().map(Tool::new).collect();
         check_names(&own, &injections, !skills.is_empty())?;
-        own.extend((!skills.is_empty()).then(|| skills::read_skill_tool(&skills)));
+        own.extend((!skills.is_empty()).then(|| skills::read_skill_tool(&skills, &|_| true)));
 
         let ungated =
             injections.iter().filter(|injection| !injection.gates_tools()).flat_map(|skill| skill.tools.clone());
@@ -86,21 +97,15 @@ impl Plan {
                 || injections.iter().any(|injection| injection.definition.cache.is_some()),
             rules: Situation::rules(&injections).into(),
             skill_catalog: skills::catalog(&skills),
-            fixed_tools: fixed_pieces.iter().filter_map(|piece| piece.as_tool().cloned()).collect(),
+            fixed: Rc::new(FixedTools::new(fixed_pieces)),
             tool_provider: definition.tool_provider,
             budget: definition.budget,
             composes_once,
+            has_tools,
             injections,
             skills,
-            fixed_pieces,
             fixed_by_name,
         }))
-    }
-
-    pub fn has_tools(&self) -> bool {
-        !self.fixed_pieces.is_empty()
-            || self.tool_provider.is_some()
-            || self.injections.iter().any(|injection| !injection.tools.is_empty())
     }
 
     /// Refuses a message injection that could never be sent.

@@ -1,11 +1,12 @@
 //! The composed context of one model call.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use super::keys::*;
-use super::{Pieces, piece};
+use super::{Piece, Pieces, piece};
 use crate::adapters::RunScope;
-use crate::adapters::model::Request;
+use crate::adapters::model::{Message, Request};
 use crate::engine::{Derived, Text, Value};
 
 /// What could have been in the request and is not. It explains a call, but shapes none, so it is not state.
@@ -13,6 +14,16 @@ use crate::engine::{Derived, Text, Value};
 pub(super) struct LeftOut {
     pub injections: RefCell<Pieces>,
     pub tools: RefCell<Pieces>,
+    evicted: RefCell<Pieces>,
+}
+
+/// Notes a message that a window has taken out of the conversation.
+pub fn note_evicted(scope: &RunScope, message: Rc<Message>, reason: Value) {
+    let left_out = scope.local::<LeftOut>();
+    let mut evicted = left_out.evicted.borrow_mut();
+    let mut piece = Rc::unwrap_or_clone(Piece::message(message, evicted.len()));
+    (piece.reason, piece.is_evicted) = (reason, true);
+    evicted.push(Rc::new(piece));
 }
 
 /// A model request as an ordered list of pieces.
@@ -23,6 +34,7 @@ pub struct Prompt {
     pub tools: Pieces,
     pub inactive: Pieces,
     pub withheld: Pieces,
+    pub evicted: Pieces,
     /// The ids of the stages that composed the system prompt and the tools.
     pub system_by: Value,
     pub tools_by: Value,
@@ -42,6 +54,7 @@ impl Prompt {
             tools: scope.read(TOOL_PIECES),
             inactive: left_out.injections.borrow().clone(),
             withheld: left_out.tools.borrow().clone(),
+            evicted: left_out.evicted.borrow().clone(),
             system_by: scope.writer_of(SYSTEM_PIECES).map(Derived::StageId).into(),
             tools_by: scope.writer_of(TOOL_PIECES).map(Derived::StageId).into(),
         };
@@ -62,14 +75,16 @@ impl Prompt {
 
     /// The prompt of a model request as the journal holds it.
     pub fn from_request(request: &Value) -> Self {
-        let [system, messages, tools, inactive, withheld] =
-            ["system", "messages", "tools", "inactive", "withheld"].map(|list| request.field(list).unwrap_or_default());
+        let [system, messages, tools, inactive, withheld, evicted] =
+            ["system", "messages", "tools", "inactive", "withheld", "evicted"]
+                .map(|list| request.field(list).unwrap_or_default());
         Self {
             system,
             messages,
             tools,
             inactive,
             withheld,
+            evicted,
             system_by: request.get("systemBy").clone(),
             tools_by: request.get("toolsBy").clone(),
         }
@@ -95,6 +110,7 @@ impl Prompt {
             "tools": list(&self.tools),
             "inactive": list(&self.inactive),
             "withheld": list(&self.withheld),
+            "evicted": list(&self.evicted),
             "systemBy": &self.system_by,
             "toolsBy": &self.tools_by,
         }

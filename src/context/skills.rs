@@ -8,10 +8,10 @@ use crate::engine::{Text, Value};
 
 pub const READ_SKILL: &str = "read_skill";
 
-pub fn read_skill_tool(skills: &[Rc<Injection>]) -> Rc<Tool> {
+pub fn read_skill_tool(skills: &[Rc<Injection>], is_listed: &dyn Fn(&Text) -> bool) -> Rc<Tool> {
     let mut description =
         String::from("Read a skill before doing what it covers. It stays active from then on. Skills:");
-    for skill in skills {
+    for skill in skills.iter().filter(|skill| is_listed(skill.id())) {
         description.push_str(&format!(
             "\n- {}: {}",
             skill.id(),

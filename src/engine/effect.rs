@@ -56,9 +56,14 @@ impl<E> Scope<E> {
         EffectKey { path: self.place().frame.path.clone(), iteration, kind: kind.into(), position }
     }
 
-    /// Whether anyone can come to read a request that nothing is checked against.
+    /// Whether the run repeats or continues another, or is being stored.
+    pub fn has_source(&self) -> bool {
+        self.source().is_some()
+    }
+
+    /// Whether anyone can come to read a request that no resumed run is checked against.
     pub fn keeps_requests(&self) -> bool {
-        self.place().execution.is_watched() || self.source().is_some()
+        self.place().execution.is_watched() || self.has_source()
     }
 
     /// The request that the journal's source wants in place of this effect's.

@@ -6,6 +6,7 @@ use std::rc::{Rc, Weak};
 use super::{Error, Pending, Result, Stage, Text, Value};
 
 /// What a stage is about to ask for.
+#[derive(Clone)]
 pub struct Effect {
     pub kind: &'static str,
     pub iteration: u32,
@@ -15,11 +16,13 @@ pub struct Effect {
     pub request: Value,
     /// Performing it twice could do harm.
     pub is_once_only: bool,
+    /// The name by which the outside knows it.
+    pub call_id: Option<Text>,
 }
 
 impl Effect {
     pub fn new(kind: &'static str, iteration: u32, position: u32, request: Value) -> Self {
-        Self { kind, iteration, position, request, is_once_only: false }
+        Self { kind, iteration, position, request, is_once_only: false, call_id: None }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Turning what a stage reports into events, for those who want them.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use super::{EventType, Payload};
@@ -17,6 +17,8 @@ const MAX_SECRETS: usize = 1024;
 #[derive(Default)]
 pub struct RunInfo {
     pub id: Text,
+    /// The id with which the run began, if this is a continuation of it.
+    pub continued_from: OnceCell<Text>,
     pub started_ms: f64,
     /// `[Kind:id]` of the outermost runner.
     pub composition_path: Value,
@@ -37,6 +39,10 @@ impl RunInfo {
     pub fn outside() -> Rc<Self> {
         thread_local!(static OUTSIDE: Rc<RunInfo> = Rc::default());
         OUTSIDE.with(Rc::clone)
+    }
+
+    pub fn first_id(&self) -> &Text {
+        self.continued_from.get().unwrap_or(&self.id)
     }
 
     pub fn keep_secret(&self, secret: &Text) {
@@ -63,7 +69,31 @@ impl RunInfo {
 
     /// `text` without any secret of this run.
     pub fn scrub(&self, text: &str) -> Text {
-        self.secrets.borrow().iter().fold(text.to_owned(), |text, secret| text.replace(&**secret, REDACTED)).into()
+        let mut text = text.to_owned();
+        for secret in self.secrets.borrow().iter() {
+            let quoted = Value::from(secret).to_json();
+            for form in [quoted.get(1..quoted.len() - 1).unwrap_or(secret), secret] {
+                if memchr::memmem::find(text.as_bytes(), form.as_bytes()).is_some() {
+                    text = text.replace(form, REDACTED);
+                }
+            }
+        }
+        text.into()
+    }
+
+    /// The same for each text in `value`.
+    pub fn scrub_value(&self, value: &Value) -> Value {
+        if self.secrets.borrow().is_empty() {
+            return value.clone();
+        }
+        match value.resolved() {
+            Value::Text(text) => self.scrub(&text).into(),
+            Value::Array(items) => Value::array(items.iter().map(|item| self.scrub_value(item))),
+            object if object.is_object() => {
+                Value::map(object.entries().map(|(key, field)| (key, self.scrub_value(field))).collect())
+            }
+            other => other,
+        }
     }
 }
 

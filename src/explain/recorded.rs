@@ -135,7 +135,7 @@ impl RecordedCall {
 
     /// An injection that is inactive now may have its message in the conversation, or its tool offered by another.
     pub fn left_out(&self) -> Vec<Rc<Piece>> {
-        let Prompt { messages, tools, inactive, withheld, .. } = &self.prompt;
+        let Prompt { messages, tools, inactive, withheld, evicted, .. } = &self.prompt;
         let is_in = |piece: &Rc<Piece>| match &piece.body {
             Body::Prompt => false,
             Body::Message { .. } => {
@@ -145,7 +145,7 @@ impl RecordedCall {
                 tools.iter().any(|offered| offered.as_tool().is_some_and(|offered| offered.name() == tool.name()))
             }
         };
-        inactive.iter().chain(withheld.iter()).filter(|piece| !is_in(piece)).collect()
+        inactive.iter().chain(withheld.iter()).filter(|piece| !is_in(piece)).chain(evicted.iter()).collect()
     }
 
     /// The request that `prompt` makes with this call's settings.
@@ -155,6 +155,8 @@ impl RecordedCall {
             temperature: self.settings.get("temperature").as_number(),
             max_tokens: self.settings.get("maxTokens").as_count(),
             thinking_budget: self.settings.get("thinking").get("budget").as_number(),
+            forced_tool: self.settings.get("forcedTool").as_text().cloned(),
+            output_schema: self.settings.get("outputSchema").as_text().cloned(),
             ..prompt.to_context()
         }
     }
@@ -193,6 +195,7 @@ fn read_piece(stored: &Value) -> Option<Piece> {
     piece.trigger = ["always", "rule", "on-tool-return", "llm-activated"]
         .into_iter()
         .find(|kind| stored.get("trigger").as_str() == Some(kind));
+    piece.is_evicted = stored.get("evicted").is_true();
     Some(piece)
 }
 
@@ -204,7 +207,7 @@ struct Lists {
 impl Lists {
     /// Applies a request's list changes to the prompt of the previous call.
     fn advance(&mut self, prompt: &mut Prompt, request: &Value) -> Option<()> {
-        let Prompt { system, messages, tools, inactive, withheld, system_by, tools_by } = prompt;
+        let Prompt { system, messages, tools, inactive, withheld, evicted, system_by, tools_by } = prompt;
         for (by, list) in [(system_by, "system"), (tools_by, "tools")] {
             *by = request.get(list).get("by").if_some().unwrap_or(by.clone());
         }
@@ -214,6 +217,7 @@ impl Lists {
             (tools, "tools"),
             (inactive, "inactive"),
             (withheld, "withheld"),
+            (evicted, "evicted"),
         ];
         for (list, change) in
             lists.into_iter().map(|(list, key)| (list, request.get(key))).filter(|(_, change)| change.is_some())

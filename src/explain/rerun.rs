@@ -17,8 +17,11 @@ use crate::context::{Piece, Prompt};
 use crate::engine::{Effect, EffectKey, Error, Pending, Result, Source, Text, Value};
 use crate::record::Mask;
 
-/// The effects that reach the outside. All others are the user's own logic, which is run again.
-const SERVED_KINDS: [&str; 5] = ["model", "tool", "clock", "runner", "stage"];
+/// The effects that stand for an action, or for what a person said about one. A fork takes them from the recording.
+const ACTION_KINDS: [&str; 7] = ["tool", "runner", "stage", "answer", "approval", "consent", "credential"];
+/// The other effects that reach the outside. All the rest are the user's own logic, which is run again.
+const SERVED_KINDS: [&str; 7] =
+    ["model", "summary", "clock", "budget", "permission", "skillPermission", "skillCatalog"];
 
 definitions! {
     ForkDefinition { call: Option<usize>, without: Vec<Text>, replace: Vec<(Text, Text)>, has_live_tools: bool }
@@ -305,13 +308,12 @@ impl Rerun {
         };
         match (matched, fork.filter(is_after)) {
             (Some(Ok(Ok(outcome))), _) => Some(Box::pin(ready(Ok(outcome)))),
-            (_, Some(fork)) if matches!(&*key.kind, "tool" | "runner" | "stage") => {
-                self.clone().serve_forked_tool(fork, key, request)
-            }
+            (_, Some(fork)) if ACTION_KINDS.contains(&&*key.kind) => self.clone().serve_forked_tool(fork, key, request),
             (_, Some(fork)) => {
                 fork.live_paths.borrow_mut().insert(key.path.clone());
                 None
             }
+            (Some(Ok(Err(error))), _) if error.is_pause() => Some(Box::pin(ready(Err(error)))),
             (Some(Ok(Err(error))), _) => Some(self.clone().fail(key, |_| error)),
             (Some(Err((place, divergence))), _) => {
                 Some(self.clone().fail(key, move |rerun| rerun.diverge(place, *divergence)))
@@ -379,7 +381,7 @@ impl Fork {
 }
 
 fn is_served(key: &EffectKey) -> bool {
-    SERVED_KINDS.contains(&&*key.kind)
+    SERVED_KINDS.contains(&&*key.kind) || ACTION_KINDS.contains(&&*key.kind)
 }
 
 fn name_of(key: &EffectKey, request: &Value) -> String {

@@ -12,6 +12,8 @@ words! {
         RunStart = "onRunStart",
         RunEnd = "onRunEnd",
         RunFailed = "onRunFailed",
+        Pause = "onPause",
+        Resume = "onResume",
         StageStart = "onStageStart",
         StageEnd = "onStageEnd",
         StageExecuted = "onStageExecuted",
@@ -32,11 +34,11 @@ words! {
 }
 
 records! {
-    /// The start or the end of a run, for a recorder.
+    /// The start, end, pause or resumption of a run, for a recorder.
     RunEvent {
         run_id: Name,
         timestamp: f64,
-        /// The input at the start; the output at the end.
+        /// The input, the output, the question or the answer.
         payload: Option<Value>,
         message: Option<Text>,
     }
@@ -150,6 +152,8 @@ impl Observer for Hooks {
         match notice {
             Notice::RunStart { input } => self.about_run(Hook::RunStart, Some(input), None),
             Notice::RunEnd { outcome: Ok(output) } => self.about_run(Hook::RunEnd, Some(output), None),
+            // Each pause is reported with its event.
+            Notice::RunEnd { outcome: Err(error) } if error.is_pause() => {}
             Notice::RunEnd { outcome: Err(error) } => self.about_run(Hook::RunFailed, None, Some(error.message())),
             Notice::StageStart(stage) => {
                 let number = |stage: &Stage| stage.mount.as_ref().map(|mount| mount.number);
@@ -183,11 +187,17 @@ impl Observer for Hooks {
 }
 
 impl Sink for Hooks {
-    fn wants(&self, _: EventType) -> bool {
-        self.wanted.contains(&Hook::Emit)
+    fn wants(&self, kind: EventType) -> bool {
+        self.wanted.contains(&Hook::Emit) || matches!(kind, EventType::PauseRequest | EventType::PauseResume)
     }
 
     fn event(&self, event: &Event) {
+        let payload = |key| Some(event.payload.get(key));
+        match event.name {
+            EventName::Known(EventType::PauseRequest) => self.about_run(Hook::Pause, payload("questionPayload"), None),
+            EventName::Known(EventType::PauseResume) => self.about_run(Hook::Resume, payload("resumeInput"), None),
+            _ => {}
+        }
         self.emitted(event.name.text(), event.payload.clone(), &event.when);
     }
 

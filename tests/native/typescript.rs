@@ -7,7 +7,7 @@ use std::path::Path;
 use agentfootprint_wasm::events::{EventMeta, EventType, payloads, visit_payloads};
 use agentfootprint_wasm::explain::{self, backtrack};
 use agentfootprint_wasm::record::rows;
-use agentfootprint_wasm::{adapters, agent, compose, record};
+use agentfootprint_wasm::{adapters, agent, compose, durable, record};
 use ts_rs::{Config, TS, TypeVisitor};
 
 const HEADER: &str = "// Generated from the Rust types. Rewrite it with `npm run generate`.\n\n";
@@ -44,6 +44,7 @@ fn types() -> String {
     let mut declarations = Declarations::default();
     visit_payloads(&mut declarations);
     visit!(declarations, EventMeta, payloads::StoppedEarly, payloads::WithheldReason);
+    visit!(declarations, agent::PauseKind, durable::ResumeDefinition, adapters::permission::PermissionDecision);
     visit!(declarations, adapters::HostOp, compose::RunnerDefinition, agent::RunContext);
     visit!(declarations, adapters::model::LLMMessage, adapters::model::LLMResponse, adapters::model::ToolCallRecord);
     visit!(declarations, adapters::model::ThinkingBlock, adapters::model::CacheMarker);

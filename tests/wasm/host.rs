@@ -41,6 +41,10 @@ impl Host for ScriptedHost {
         panic!("The mock provider sends no request.")
     }
 
+    fn is_busy(&self) -> bool {
+        false
+    }
+
     fn random(&self) -> f64 {
         0.5
     }

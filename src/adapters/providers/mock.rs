@@ -27,6 +27,10 @@ impl Model for MockDefinition {
         &self.name
     }
 
+    fn counts_cache_as_input(&self) -> bool {
+        false
+    }
+
     fn carries_forced_tool(&self) -> bool {
         true
     }

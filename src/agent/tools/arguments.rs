@@ -1,7 +1,5 @@
 //! Whether a call's arguments are fit to run.
 
-use std::pin::pin;
-
 use super::Batch;
 use crate::adapters::model::ToolCall;
 use crate::adapters::schema::{MAX_ISSUES, validate};
@@ -23,7 +21,7 @@ impl Batch<'_> {
         } else if validation == ArgumentValidation::Off {
             Vec::new()
         } else if tool.definition.host_validates {
-            match self.scope.cancel().guard(pin!(self.ask_host(tool, call))).await? {
+            match self.scope.cancel().guard(Box::pin(self.ask_host(tool, call)).as_mut()).await? {
                 Ok(parsed) => return Ok(Ok(parsed)),
                 Err(issues) => issues,
             }

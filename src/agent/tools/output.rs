@@ -17,8 +17,12 @@ pub struct Output {
     pub status: Option<&'static str>,
     /// Follows the content in what the model is told.
     pub note: &'static str,
+    /// What the model is told in place of a result that middleware denied.
+    pub withheld: Option<Text>,
+    /// The tool has no result, and asks a person this.
+    pub question: Option<Value>,
     /// Where the host keeps the very value that the tool returned.
-    slot: Option<HostSlot>,
+    pub(super) slot: Option<HostSlot>,
 }
 
 impl Output {
@@ -30,6 +34,18 @@ impl Output {
         Self { is_error: true, ..Self::text(content) }
     }
 
+    pub fn of_value(result: &Value) -> Self {
+        result
+            .as_text()
+            .cloned()
+            .map_or_else(|| Self { is_json: true, ..Self::text(result.to_json().into()) }, Self::text)
+    }
+
+    /// The same, for use after the host may have let go of the value.
+    pub fn detached(self) -> Self {
+        Self { slot: None, ..self }
+    }
+
     pub fn of(returned: Result<Answer, Thrown>) -> Self {
         match returned {
             Ok(Answer { text, is_json: false, .. }) => Self::text(text),
@@ -37,6 +53,9 @@ impl Output {
                 Self { slot: Some(slot), ..Self::text("[no result]".into()) }
             }
             Ok(Answer { text, slot, .. }) => Self { is_json: true, slot: Some(slot), ..Self::text(text) },
+            Err(Thrown { question: Some(json), .. }) => {
+                Self { question: Some(Derived::Json(json).resolve()), ..Self::default() }
+            }
             Err(thrown) if thrown.name == UNSERIALIZABLE => {
                 Self::text(format!("[unusable result: {}]", thrown.message).into())
             }
@@ -44,9 +63,14 @@ impl Output {
         }
     }
 
+    /// The result as the model may see it.
+    pub fn shown(&self) -> &Text {
+        self.withheld.as_ref().unwrap_or(&self.content)
+    }
+
     /// The content of the tool message.
     pub fn told(&self) -> Text {
-        if self.note.is_empty() { self.content.clone() } else { [&*self.content, self.note].concat().into() }
+        if self.note.is_empty() { self.shown().clone() } else { [&**self.shown(), self.note].concat().into() }
     }
 
     /// The result as a value, for `stream.tool_end`.
@@ -60,7 +84,9 @@ impl Output {
 
     /// The size in characters, if it is over `limit`.
     pub fn size_over(&self, limit: usize) -> Option<usize> {
-        (self.content.len() > limit).then(|| utf16_len(&self.content)).filter(|size| *size > limit)
+        (self.withheld.is_none() && self.content.len() > limit)
+            .then(|| utf16_len(&self.content))
+            .filter(|size| *size > limit)
     }
 
     /// A refusal in place of the result. It holds none of the data, so the model cannot mistake a part for the whole.
@@ -97,13 +123,18 @@ impl Output {
 /// As the journal holds it.
 impl From<Output> for Value {
     fn from(output: Output) -> Self {
-        object! { "content": output.content, "json": output.is_json.then_some(true), "error": output.is_error.then_some(true) }
+        object! { "content": output.content, "json": output.is_json.then_some(true), "error": output.is_error.then_some(true), "question": output.question }
     }
 }
 
 impl FromValue for Output {
     fn from_value(journalled: &Value) -> Option<Self> {
         let (is_json, is_error) = (journalled.get("json").is_true(), journalled.get("error").is_true());
-        Some(Self { is_json, is_error, ..Self::text(journalled.field("content")?) })
+        Some(Self {
+            is_json,
+            is_error,
+            question: journalled.get("question").if_some(),
+            ..Self::text(journalled.field("content")?)
+        })
     }
 }

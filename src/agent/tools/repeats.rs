@@ -24,7 +24,7 @@ impl Batch<'_> {
     /// Only the second occurrence gets the note: a model that goes on after it is polling on purpose.
     pub(super) fn note_if_repeated(&self, call: &ToolCall, on_arguments: bool, output: &mut Output) {
         let asked = xxh64(call.name.as_bytes(), call.args.fingerprint());
-        let fingerprint = if on_arguments { asked } else { xxh64(output.content.as_bytes(), asked) };
+        let fingerprint = if on_arguments { asked } else { xxh64(output.shown().as_bytes(), asked) };
         let seen = self.scope.local::<Occurrences>();
         let occurrences = *seen.0.borrow_mut().entry(fingerprint).and_modify(|count| *count += 1).or_insert(1);
         if occurrences != 2 {

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::discovery::Discovered;
 use super::{report, write_pieces};
 use crate::adapters::{Report, RunScope};
+use crate::context::fixed_tools::FixedTools;
 use crate::context::keys::*;
 use crate::context::prompt::LeftOut;
 use crate::context::{Body, Piece, Pieces, Plan};
@@ -23,14 +24,16 @@ pub fn compose(plan: &Plan, scope: &RunScope) -> Result<Flow> {
     let iteration = scope.read(ITERATION);
     let is_wrapping_up = scope.read(WRAPPING_UP);
     let before = scope.read(TOOL_PIECES);
+    // A permission checker may have narrowed them for this run.
+    let fixed: Rc<FixedTools> = scope.held().unwrap_or_else(|| plan.fixed.clone());
     let pieces = match () {
         () if is_wrapping_up => Pieces::default(),
         () if plan.composes_once && iteration > 1 => before.clone(),
-        () => choose(plan, scope, iteration, &before),
+        () => choose(plan, &fixed.pieces, scope, iteration, &before),
     };
     if !before.is(&pieces) {
-        let tools = match pieces.is(&plan.fixed_pieces) {
-            true => plan.fixed_tools.clone(),
+        let tools = match pieces.is(&fixed.pieces) {
+            true => fixed.tools.clone(),
             false => pieces.iter().filter_map(|piece| piece.as_tool().cloned()).collect(),
         };
         write_pieces(scope, TOOL_PIECES, &before, &pieces);
@@ -43,7 +46,7 @@ pub fn compose(plan: &Plan, scope: &RunScope) -> Result<Flow> {
         }
     }
     report::slot(scope, plan, ContextSlot::Tools, iteration, &pieces);
-    if plan.has_tools() {
+    if plan.has_tools {
         scope.emit(|| offered(scope, &pieces, is_wrapping_up));
     }
     Ok(Flow::Next)
@@ -58,7 +61,8 @@ fn by_name(pieces: &Pieces) -> ByName {
 }
 
 /// Of two tools with one name, the first is offered.
-fn choose(plan: &Plan, scope: &RunScope, iteration: u32, before: &Pieces) -> Pieces {
+#[inline(never)]
+fn choose(plan: &Plan, fixed: &Pieces, scope: &RunScope, iteration: u32, before: &Pieces) -> Pieces {
     let mut candidates = Vec::new();
     if plan.tool_provider.is_some() {
         let discovered = scope.local::<RefCell<Discovered>>();
@@ -75,7 +79,7 @@ fn choose(plan: &Plan, scope: &RunScope, iteration: u32, before: &Pieces) -> Pie
         }
     }
     if candidates.is_empty() {
-        return plan.fixed_pieces.clone();
+        return fixed.clone();
     }
     let mut added = ByName::default();
     candidates.retain(|piece| {
@@ -89,7 +93,7 @@ fn choose(plan: &Plan, scope: &RunScope, iteration: u32, before: &Pieces) -> Pie
         }
         false
     });
-    before.replaced_by(plan.fixed_pieces.iter().chain(candidates).collect(), Rc::ptr_eq)
+    before.replaced_by(fixed.iter().chain(candidates).collect(), Rc::ptr_eq)
 }
 
 fn explain(reason: WithheldReason) -> &'static str {
@@ -118,6 +122,7 @@ fn shadowed(winner: &Piece, plan: &Plan, iteration: u32) -> ToolsShadowed {
     }
 }
 
+#[inline(never)]
 fn report_changes(scope: &RunScope, before: &Pieces, now: &Pieces) {
     let events = &scope.env().events;
     if !events.wants(EventType::ToolsActivated) && !events.wants(EventType::ToolsDeactivated) {

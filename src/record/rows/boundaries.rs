@@ -173,7 +173,10 @@ impl Boundaries<'_> {
                 entry!(RunBoundary, "run.entry", root(), is_root: true, payload: self.content(input))
             }
             Notice::RunEnd { outcome } => {
-                let payload = outcome.clone().unwrap_or_else(|error| object! { "error": error.message() });
+                let payload = outcome.clone().unwrap_or_else(|error| match error.is_pause() {
+                    true => object! { "paused": true },
+                    false => object! { "error": error.message() },
+                });
                 entry!(RunBoundary, "run.exit", root(), is_root: true, payload: self.content(&payload))
             }
             Notice::SubflowEntry { mount, input } => self.subflow("subflow.entry", mount, input, mark),

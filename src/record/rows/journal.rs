@@ -17,7 +17,7 @@ records! {
     /// The data of the `Journal` row.
     JournalData {
         runner: Value => "{ kind: string, id: string }",
-        input: Value => "{ message: string }",
+        input: Value => "{ message: string, attachments?: unknown, earlier?: unknown }",
         identity: Option<Value> => optional "MemoryIdentity",
         session_id: Option<Name>,
         /// Absent if the run failed or was still going.
@@ -66,6 +66,8 @@ records! {
         trigger: Option<&'static str>,
         /// A message's place in the conversation.
         position: Option<usize>,
+        /// A window removed the message. `position` then counts the evicted ones.
+        evicted: Option<bool>,
         /// The stage that wrote a message.
         runtime_stage_id: Option<Name>,
         message: Option<Value> => optional "LLMMessage",
@@ -99,7 +101,7 @@ pub fn journal_row(view: &RunView, runner: &Runner) -> Value {
 }
 
 fn failure(error: &Error) -> Value {
-    object! { "code": error.code().to_name(), "message": error.message(), "fields": error.fields().if_some().filter(|_| !error.is_stop()) }
+    object! { "code": error.code().to_name(), "message": error.message(), "fields": error.fields().if_some().filter(|_| !error.is_stop() && !error.is_pause()) }
 }
 
 #[derive(Default)]
@@ -142,6 +144,7 @@ impl PieceTable {
             "tools": change("tools", "toolsBy"),
             "inactive": change("inactive", ""),
             "withheld": change("withheld", ""),
+            "evicted": change("evicted", ""),
         }
     }
 
@@ -179,6 +182,7 @@ fn recorded(piece: &Piece) -> RecordedPiece {
         reason: piece.reason.clone(),
         trigger: piece.trigger,
         position,
+        evicted: piece.is_evicted.then_some(true),
         runtime_stage_id: message
             .and_then(|message| message.written_by.as_ref())
             .map(|stage| stage.runtime_id().to_name()),

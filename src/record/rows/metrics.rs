@@ -52,11 +52,14 @@ pub(super) fn data(marks: &[Mark]) -> Value {
             stage.invocation_count += 1;
         }
     }
+    let is_pause =
+        |mark: &&Mark| matches!(&mark.what, What::Notice(Notice::RunEnd { outcome: Err(error) }) if error.is_pause());
     object! {
         "totalDuration": marks.last().zip(marks.first()).map_or(0.0, |(last, first)| last.at_ms - first.at_ms),
         "totalReads": stages.iter().map(|stage| stage.read_count).sum::<usize>(),
         "totalWrites": stages.iter().map(|stage| stage.write_count).sum::<usize>(),
         "totalCommits": steps.len(),
+        "totalPauses": marks.iter().filter(is_pause).count(),
         "stages": stages,
         "steps": Value::map(steps),
     }

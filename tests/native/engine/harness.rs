@@ -68,7 +68,8 @@ pub fn idle(id: &'static str) -> Node<World> {
 pub fn waiting(id: &'static str) -> Node<World> {
     let work = move |scope: Scope<World>| -> Pending<'static, Flow> {
         Box::pin(async move {
-            let effect = Effect { kind: id, iteration: 1, position: 0, request: id.into() };
+            let effect =
+                Effect { is_once_only: false, call_id: None, kind: id, iteration: 1, position: 0, request: id.into() };
             scope.effect(effect, scope.env().wait(id)).await.map(|_| Flow::Next)
         })
     };

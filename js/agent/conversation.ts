@@ -1,0 +1,84 @@
+// A conversation as plain JSON, which a later run can continue.
+
+import * as is from '../check.js';
+import { isContextWindowExceeded } from '../errors.js';
+import type { LLMMessage, MemoryIdentity } from '../generated/types.js';
+import { ConversationMismatchError } from '../guards/errors.js';
+import type { AttachmentJson } from '../providers/attachments.js';
+
+/** A message in which the data of attachments is base64. */
+export interface StoredMessage extends Omit<LLMMessage, 'attachments'> {
+  readonly attachments?: readonly AttachmentJson[];
+}
+
+/** Messages that a window replaced by a summary. */
+export interface FoldedSpan {
+  readonly iteration: number;
+  /** The summarizer's model. */
+  readonly model: string;
+  readonly messageCount: number;
+  /** Absent with `retain: 'discard'`. */
+  readonly messages?: readonly StoredMessage[];
+}
+
+/** An agent's conversation, as plain JSON. Each tool call in it has its result. */
+export interface AgentRunCheckpoint {
+  readonly version: 1;
+  readonly runId: string;
+  readonly history: readonly StoredMessage[];
+  readonly lastCompletedIteration: number;
+  readonly originalInput: { readonly message: string };
+  readonly checkpointedAt: number;
+  readonly identity?: MemoryIdentity;
+  /** Only if the agent was given an id. */
+  readonly agent?: { readonly id: string };
+  readonly folded?: readonly FoldedSpan[];
+  /** Only on the checkpoint of an error. */
+  readonly failurePoint?: {
+    readonly iteration: number;
+    readonly phase: 'iteration' | 'tool' | 'llm' | 'unknown';
+    readonly stage?: string;
+  };
+}
+
+export function checkConversation(conversation: AgentRunCheckpoint, agentId: string | undefined): void {
+  const version: is.Rule = [(value) => value === 1, '1, which is the newest that this release reads'];
+  const history: is.Rule = [(value) => Array.isArray(value) && value.length > 0, 'an array of messages'];
+  const rules = { version, history, originalInput: is.object, agent: is.object, folded: is.listOf(is.object) };
+  is.checkFields('The conversation', conversation, rules, 'version', 'history');
+  const storedAgentId = conversation.agent?.id;
+  if (agentId !== undefined && storedAgentId !== undefined && storedAgentId !== agentId) {
+    const message = `The conversation is that of the agent '${storedAgentId}', not of '${agentId}'.`;
+    throw Object.assign(new ConversationMismatchError('ERR_CONVERSATION_MISMATCH', message), {
+      storedAgentId,
+      agentId,
+    });
+  }
+}
+
+/** Names the agent in a conversation that the core gave. */
+export function signed(conversation: AgentRunCheckpoint, id: string | undefined): AgentRunCheckpoint {
+  return id === undefined ? conversation : { ...conversation, agent: { id } };
+}
+
+export function readConversation(
+  json: string | undefined,
+  agentId: string | undefined,
+): AgentRunCheckpoint | undefined {
+  return json ? signed(JSON.parse(json) as AgentRunCheckpoint, agentId) : undefined;
+}
+
+const FINAL_STATUSES = [400, 401, 403, 404, 422];
+const FINAL_CODES = ['ERR_POLICY_HALT', 'ERR_MESSAGE_DENIED', 'ERR_INVALID_ARGUMENT', 'ERR_COMPACTION_UNMEASURABLE'];
+
+/** Whether trying again could help: not after an overflow, a refused key or request, or a guard's verdict. */
+export function canResume(error: unknown): boolean {
+  const seen = new Set<unknown>();
+  for (let at = error; is.isObject(at) && !seen.has(at); at = at.cause) {
+    seen.add(at);
+    const status = Number(at.status ?? at.statusCode);
+    if (FINAL_STATUSES.includes(status) || FINAL_CODES.includes(at.code as string)) return false;
+    if (isContextWindowExceeded(at)) return false;
+  }
+  return true;
+}

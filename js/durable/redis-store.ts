@@ -1,0 +1,150 @@
+// Journals in Redis, for runs that several machines share.
+
+import * as is from '../check.js';
+import { invalidArgument } from '../errors.js';
+import {
+  byKey,
+  checkKey,
+  claimed,
+  claimLost,
+  DEFAULT_LEASE_MS,
+  keepAlive,
+  type LeaseOptions,
+  type RunClaim,
+  type RunStore,
+  type StoredRun,
+  summarize,
+} from './store.js';
+
+/** The part of an ioredis client that the store uses. */
+export interface RedisClient {
+  eval(script: string, keyCount: number, ...keysAndArguments: (string | number)[]): Promise<unknown>;
+  quit(): Promise<unknown>;
+}
+
+/** What `RedisRunStore` takes: a `client` or a `url`. */
+export interface RedisRunStoreOptions extends LeaseOptions {
+  /** Your ioredis client, which stays yours to close. */
+  readonly client?: RedisClient;
+  /** The store then makes a client of its own. Install `ioredis` for that. */
+  readonly url?: string;
+  /** `agentfootprint` by default. On a cluster, put it in braces. */
+  readonly prefix?: string;
+}
+
+// KEYS: the journal, the holder's token, its lease, the set of all runs. ARGV: the key, the token, the lease's length.
+// The token outlives the lease, so a holder that was only slow goes on, unless another has claimed the run meanwhile.
+// A client sends a command again after a lost connection, so each script may run twice.
+const UNLESS_HELD = `local left = redis.call('PTTL', KEYS[3])
+if left > 0 and redis.call('GET', KEYS[2]) ~= ARGV[2] then return left end`;
+const IF_OWNER = `if redis.call('GET', KEYS[2]) ~= ARGV[2] then return 0 end`;
+const LEASE = `redis.call('SET', KEYS[3], 1, 'PX', ARGV[3])`;
+const SCRIPTS = /* @__PURE__ */ (() => ({
+  claim: `${UNLESS_HELD} redis.call('SET', KEYS[2], ARGV[2]) ${LEASE} return redis.call('LRANGE', KEYS[1], 0, -1)`,
+  renew: `${IF_OWNER} ${LEASE} return 1`,
+  append: `${IF_OWNER} ${LEASE}
+local length = redis.call('LLEN', KEYS[1]) - ARGV[4]
+if length == 0 then
+  for at = 5, #ARGV do redis.call('RPUSH', KEYS[1], ARGV[at]) end
+  redis.call('SADD', KEYS[4], ARGV[1])
+elseif length ~= #ARGV - 4 then return 0 end
+return 1`,
+  release: `${IF_OWNER} return redis.call('DEL', KEYS[2], KEYS[3])`,
+  delete: `${UNLESS_HELD} redis.call('DEL', KEYS[1], KEYS[2], KEYS[3]) redis.call('SREM', KEYS[4], ARGV[1]) return 0`,
+  last: `return redis.call('LINDEX', KEYS[1], -1)`,
+}))();
+
+/** Keeps each run as a list. It is as durable as the server is set up to be. */
+export class RedisRunStore implements RunStore {
+  readonly #options: RedisRunStoreOptions;
+  #client: Promise<RedisClient> | undefined;
+  #isClosed = false;
+
+  constructor(options: RedisRunStoreOptions) {
+    const client: is.Rule = [(value) => is.has(value, 'eval') && is.has(value, 'pipeline'), 'an ioredis client'];
+    is.checkOptions('RedisRunStore', options, { client, url: is.text, prefix: is.text, leaseMs: is.positiveInteger });
+    if (!options.client === !options.url) throw invalidArgument('RedisRunStore needs either `client` or `url`.');
+    this.#options = { ...options };
+  }
+
+  async claim(key: string): Promise<RunClaim> {
+    checkKey(key);
+    const token = crypto.randomUUID();
+    const lines = (await this.#run('claim', key, token)) as string[] | number;
+    if (typeof lines === 'number') throw claimed(key, lines);
+    const stopRenewing = keepAlive(this.#options.leaseMs ?? DEFAULT_LEASE_MS, () => this.#run('renew', key, token));
+    let length = lines.length;
+    return {
+      lines,
+      append: async (more) => {
+        if ((await this.#run('append', key, token, length, ...more)) !== 1) throw claimLost(key);
+        length += more.length;
+      },
+      release: async () => {
+        stopRenewing();
+        await this.#run('release', key, token);
+      },
+    };
+  }
+
+  async list(): Promise<StoredRun[]> {
+    const [client, runs] = [await this.#connect(), new Map<string, StoredRun>()];
+    const scan = `return redis.call('SSCAN', KEYS[1], ARGV[1], 'COUNT', 500)`;
+    let cursor = '0';
+    do {
+      const [next, keys] = (await client.eval(scan, 1, this.#name('runs'), cursor)) as [string, string[]];
+      const read = async (key: string): Promise<void> => {
+        const last = await this.#run('last', key, '');
+        if (typeof last === 'string') runs.set(key, summarize(key, last));
+      };
+      await Promise.all(keys.map(read));
+      cursor = next;
+    } while (cursor !== '0');
+    return [...runs.values()].sort(byKey);
+  }
+
+  async delete(key: string): Promise<void> {
+    checkKey(key);
+    const leftMs = (await this.#run('delete', key, '')) as number;
+    if (leftMs > 0) throw claimed(key, leftMs);
+  }
+
+  /** Ends the store's use, and quits the client if the store made it. */
+  async close(): Promise<void> {
+    const own = this.#isClosed || this.#options.client ? undefined : this.#client;
+    this.#isClosed = true;
+    await (await own)?.quit();
+  }
+
+  #name(part: string): string {
+    return `${this.#options.prefix ?? 'agentfootprint'}:${part}`;
+  }
+
+  async #run(script: keyof typeof SCRIPTS, key: string, token: string, ...more: (string | number)[]): Promise<unknown> {
+    const keys = [`run:${key}`, `run-holder:${key}`, `run-lease:${key}`, 'runs'].map((part) => this.#name(part));
+    const leaseMs = this.#options.leaseMs ?? DEFAULT_LEASE_MS;
+    return (await this.#connect()).eval(SCRIPTS[script], keys.length, ...keys, key, token, leaseMs, ...more);
+  }
+
+  #connect(): Promise<RedisClient> {
+    if (this.#isClosed) return Promise.reject(invalidArgument('This RedisRunStore is closed.'));
+    const { client, url = '' } = this.#options;
+    return (this.#client ??= client ? Promise.resolve(client) : connect(url));
+  }
+}
+
+async function connect(url: string): Promise<RedisClient> {
+  type Client = RedisClient & { on(event: 'error', listener: () => void): unknown };
+  // In a variable, so that a bundler does not look for a package that only this option needs.
+  const name = 'ioredis';
+  const loading = import(/* webpackIgnore: true */ /* @vite-ignore */ name) as Promise<{
+    default: new (url: string) => Client;
+  }>;
+  const { default: Redis } = await loading.catch((cause: unknown) => {
+    throw Object.assign(invalidArgument('RedisRunStore with a `url` needs ioredis: npm install ioredis'), { cause });
+  });
+  const client = new Redis(url);
+  // Without a listener ioredis prints each failure. The command that fails reports it.
+  client.on('error', () => {});
+  return client;
+}

@@ -1,0 +1,31 @@
+// The error that a caller gets for a fault of the core.
+
+import { AgentFootprintError, type ErrorCode, errorOf, type Fault } from '../errors.js';
+import {
+  CompactionUnmeasurableError,
+  DecisionRequiredError,
+  MessageDeniedError,
+  PauseAnswerRequiredError,
+  PolicyHaltError,
+} from '../guards/errors.js';
+
+const CLASSES: Partial<Record<ErrorCode, typeof AgentFootprintError>> = {
+  ERR_COMPACTION_UNMEASURABLE: CompactionUnmeasurableError,
+  ERR_DECISION_REQUIRED: DecisionRequiredError,
+  ERR_MESSAGE_DENIED: MessageDeniedError,
+  ERR_PAUSE_ANSWER_REQUIRED: PauseAnswerRequiredError,
+  ERR_POLICY_HALT: PolicyHaltError,
+};
+
+export function errorFor(fault: Fault, options?: ErrorOptions): AgentFootprintError {
+  const { checkpoint, usage, ...fields } = (fault.fields ?? {}) as Record<string, unknown>;
+  const Class = CLASSES[fault.code];
+  // One of our stores has said it all already.
+  const own = fault.code === 'ERR_STORE' && options?.cause instanceof AgentFootprintError ? options.cause : undefined;
+  const error = Class
+    ? Object.assign(new Class(fault.code, fault.message, options), fields)
+    : (own ?? errorOf({ ...fault, fields }, options));
+  // Not enumerable, so that logging the error does not print the conversation.
+  if (checkpoint) Object.defineProperty(error, 'checkpoint', { value: checkpoint, writable: true, configurable: true });
+  return usage ? Object.assign(error, { usage }) : error;
+}

@@ -1,0 +1,63 @@
+//! Appending a run's journal to the store in which the host has claimed it.
+
+use std::cell::RefCell;
+use std::pin::pin;
+use std::rc::Rc;
+
+use futures_util::future::select;
+
+use super::lines::Lines;
+use crate::adapters::{Host, HostOp, Thrown};
+use crate::engine::{Cancel, Error, Pending, Result, Text, Value};
+use crate::events::RunInfo;
+
+/// A store that hangs must not hold up an abort for longer than this.
+const RELEASE_WAIT_MS: f64 = 2000.0;
+
+pub struct Store {
+    pub key: Text,
+    host: Rc<dyn Host>,
+    run: Rc<RunInfo>,
+    cancel: Rc<Cancel>,
+    lines: RefCell<Lines>,
+    unsent: RefCell<Vec<Text>>,
+}
+
+impl Store {
+    pub fn new(key: Text, host: Rc<dyn Host>, run: Rc<RunInfo>, cancel: Rc<Cancel>) -> Self {
+        Self { key, host, run, cancel, lines: RefCell::default(), unsent: RefCell::default() }
+    }
+
+    pub fn name(&self) -> String {
+        format!("The stored run '{}'", self.key)
+    }
+
+    /// Claims the key, and gives its records.
+    pub async fn claim(&self) -> Result<Vec<Value>> {
+        let claim = async { self.host.call(HostOp::ClaimRun, &[]).await.map_err(failure) };
+        let text = self.cancel.guard(pin!(claim)).await?.text;
+        if text.is_empty() { Ok(Vec::new()) } else { self.lines.borrow_mut().read(&text, &self.name()) }
+    }
+
+    /// Adds a record, to be sent with the next that is waited for.
+    pub fn defer(&self, record: &Value) {
+        self.unsent.borrow_mut().push(self.lines.borrow_mut().write(record, &self.run));
+    }
+
+    /// Sends a record at once, whether or not the result is awaited. A failure ends the whole run.
+    pub fn append(&self, record: &Value) -> Pending<'static, ()> {
+        self.defer(record);
+        let lines = self.unsent.take().join("\n");
+        let (sent, cancel) = (self.host.call(HostOp::AppendToRun, &[lines.into()]), self.cancel.clone());
+        Box::pin(async move { sent.await.map(drop).map_err(failure).inspect_err(|error| cancel.trip(error)) })
+    }
+
+    /// A release that fails costs only time, since the claim then lapses.
+    pub async fn release(&self) {
+        select(self.host.call(HostOp::ReleaseRun, &[]), pin!(self.host.sleep(RELEASE_WAIT_MS))).await;
+    }
+}
+
+fn failure(thrown: Thrown) -> Error {
+    error!("ERR_STORE", "The run store failed: {}", thrown.detail).caused_by(thrown.slot)
+}
