@@ -75,6 +75,7 @@ export class FileRunStore implements RunStore {
     try {
       file = await fs.open(draft, 'ax', 0o600);
       await file.appendFile(`${JSON.stringify(owner)}\n`);
+      await file.datasync();
       await fs.link(draft, join(folder, `${newest + 1}.log`));
     } catch (error) {
       await file?.close();

@@ -55,7 +55,7 @@ export async function readGeneration(file: string): Promise<Generation | undefin
   const [first, second, ...lines] = new TextDecoder().decode(bytes).split(/\r?\n/).slice(0, -1);
   const isReleased = lines.at(-1) === 'released' && lines.pop() !== undefined;
   const [owner, inherited] = [ownerIn(first), Number(/^inherits (\d+)$/.exec(second ?? '')?.[1])];
-  const isDamaged = second !== undefined && (owner === undefined || Number.isNaN(inherited));
+  const isDamaged = owner === undefined || (second !== undefined && Number.isNaN(inherited));
   const isShort = lines.length < inherited;
   return { owner, lines: isShort || lines.length === 0 ? undefined : lines, isShort, isReleased, isDamaged };
 }

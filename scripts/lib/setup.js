@@ -57,14 +57,25 @@ const findBrowser = () => ({
   driver: process.env.CHROMEDRIVER ?? which('chromedriver'),
 });
 
-/** Finds Chromium and its driver, and installs Debian's where that needs no password. */
+/** Installs Debian's packages, where that needs no password. */
+function tryApt(...packages) {
+  if (!which('apt-get') || process.getuid?.() !== 0) return;
+  const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
+  run('apt-get', ['update', '-qq'], { env });
+  run('apt-get', ['install', '-y', '-qq', ...packages], { env });
+}
+
+/** Finds or installs `redis-server`, and gives its path. */
+export function installRedis() {
+  if (!which('redis-server')) tryApt('redis-server');
+  if (!which('redis-server')) throw new Error('The tests need redis-server on the PATH.');
+  return which('redis-server');
+}
+
+/** Finds or installs Chromium and its driver. */
 export function installBrowser() {
   const isMissing = () => Object.values(findBrowser()).includes(undefined);
-  if (isMissing() && which('apt-get') && process.getuid?.() === 0) {
-    const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
-    run('apt-get', ['update', '-qq'], { env });
-    run('apt-get', ['install', '-y', '-qq', 'chromium', 'chromium-driver'], { env });
-  }
+  if (isMissing()) tryApt('chromium', 'chromium-driver');
   if (isMissing())
     throw new Error('The tests need Chromium and chromedriver on the PATH, or in CHROME_BIN and CHROMEDRIVER.');
   return findBrowser();

@@ -3,14 +3,17 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { installBrowser } from './setup.js';
+import { installBrowser, installRedis } from './setup.js';
 import { root, watch } from './shell.js';
 
 export const SUITES = {
   native: () => rust('cargo', ['test', '--locked', '--no-fail-fast', '--features', 'typescript']),
   'wasm-node': () => wasmPack(['--node']),
   'wasm-chrome': wasmInChrome,
-  typescript: () => vitest(['--exclude', 'tests/packaging/**'], { CHROME_BIN: installBrowser().browser }),
+  typescript() {
+    installRedis();
+    return vitest(['--exclude', 'tests/packaging/**'], { CHROME_BIN: installBrowser().browser });
+  },
   // Apart from the rest, because installing from git compiles the crate and would starve them.
   packaging: () => vitest(['tests/packaging/']),
 };

@@ -4,7 +4,7 @@
 use xxhash_rust::xxh64::xxh64;
 
 use crate::agent::{Run, Runner};
-use crate::engine::{EffectKey, Error, Result, Text, Value};
+use crate::engine::{Derived, EffectKey, Error, Result, Text, Value};
 use crate::events::RunInfo;
 
 pub const VERSION: u32 = 1;
@@ -32,7 +32,7 @@ impl Lines {
         for (line, number) in text.split('\n').zip(1..) {
             let fault = |how: &str| damaged(what, &format!("line {number} {how}"));
             let (checksum, json) = line.split_once(' ').ok_or_else(|| fault("has no checksum"))?;
-            let record = Value::parse(json.as_bytes()).map_err(|_| fault("is not JSON"))?;
+            let record = Value::parse_own(json).ok_or_else(|| fault("is not JSON"))?;
             if number == 1 {
                 check_version(record.get("version"), what)?;
             }
@@ -96,8 +96,20 @@ pub fn about(kind: LineType, key: &EffectKey, request: &Value, outcome: &Value, 
         "kind": key.kind.to_name(),
         "position": key.position,
         "request": (key.kind != "model").then(|| fingerprint(request, run)),
-        "outcome": outcome,
+        "outcome": if key.kind == "model" { with_arguments_as_sent(outcome) } else { outcome.clone() },
     }
+}
+
+/// As text, a call's arguments go back to the vendor byte for byte, and so still match its prompt cache.
+fn with_arguments_as_sent(reply: &Value) -> Value {
+    let as_sent = |call: &Value| match call.get("args") {
+        Value::Derived(args) => match &**args {
+            Derived::Json(json) => call.with("args", json.into()),
+            _ => call.clone(),
+        },
+        _ => call.clone(),
+    };
+    reply.with("toolCalls", Value::array(reply.get("toolCalls").items().iter().map(as_sent)))
 }
 
 pub fn key_of(record: &Value) -> Option<EffectKey> {

@@ -17,12 +17,6 @@ function refusalOf(attempt) {
 
 describe('options', () => {
   test.each([
-    'pricingTable',
-    'costBudget',
-    'permissionChecker',
-    'credentials',
-    'onAuthorizationRequired',
-    'keepLastToolResults',
     'caching',
     'cacheStrategy',
     'artifacts',
@@ -55,9 +49,10 @@ describe('options', () => {
   });
 
   test.each([
-    ['checkIn', 'always'],
-    ['needs', { credential: 'c' }],
-  ])("a tool's %s is refused by name, also on a hand-written tool", (name, value) => {
+    ['checkIn', 'sometimes'],
+    ['needs', { service: 'c' }],
+    ['idempotent', 'yes'],
+  ])("a tool's unusable %s is refused by name, also on a hand-written tool", (name, value) => {
     expect(() => tool('a', undefined, { [name]: value })).toThrow(naming(name));
     expect(() => create().tool({ ...tool('a'), [name]: value })).toThrow(naming(name));
     expect(() =>

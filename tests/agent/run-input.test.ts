@@ -35,8 +35,8 @@ describe('input', () => {
 
 describe('options', () => {
   test.each([
-    ['continueFrom', { message: 'hi', continueFrom: {} }, undefined],
-    ['attachments', { message: 'hi', attachments: [] }, undefined],
+    ['continueFrom', { message: 'hi', continueFrom: 'earlier' }, undefined],
+    ['attachments', { message: 'hi', attachments: [{}] }, undefined],
     ['durable', 'hi', { durable: {} }],
     ['timeout', 'hi', { timeout: 5 }],
     ['signal', 'hi', { signal: {} }],

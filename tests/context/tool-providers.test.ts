@@ -80,7 +80,7 @@ test.each([
   [undefined, /list/],
   [[null], /list/],
   [[{ schema: a.schema }], /execute/],
-  [[{ ...a, checkIn: 'always' }], /checkIn/],
+  [[{ ...a, checkIn: 'sometimes' }], /checkIn/],
 ])('the list %j fails the run', async (tools, message) => {
   await expect(ran([], (builder) => builder.toolProvider({ list: () => tools }))).rejects.toThrow(message);
 });

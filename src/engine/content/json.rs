@@ -13,6 +13,14 @@ impl Value {
         serde_json::from_slice(json).or_else(|_| serde_json::from_slice(&without_lone_surrogates(json)))
     }
 
+    /// Parses JSON that was written here. It may hold a value of the greatest depth, a few levels down.
+    pub fn parse_own(json: &str) -> Option<Self> {
+        let mut reader = serde_json::Deserializer::from_slice(json.as_bytes());
+        reader.disable_recursion_limit();
+        let value = (depth_of(json) <= 160).then(|| Self::deserialize(&mut reader).ok())??;
+        reader.end().ok().map(|()| value)
+    }
+
     pub fn write_json(&self, out: &mut Vec<u8>) {
         // Writing to memory cannot fail, and every key is a string.
         let _ = serde_json::to_writer(out, self);
@@ -23,6 +31,21 @@ impl Value {
         self.write_json(&mut json);
         String::from_utf8(json).unwrap_or_default()
     }
+}
+
+fn depth_of(json: &str) -> usize {
+    let (mut depth, mut deepest, mut is_in_string, mut is_escaped) = (0usize, 0, false, false);
+    for byte in json.bytes() {
+        match byte {
+            _ if std::mem::take(&mut is_escaped) => {}
+            b'\\' => is_escaped = true,
+            b'"' => is_in_string = !is_in_string,
+            b'[' | b'{' if !is_in_string => (depth, deepest) = (depth + 1, deepest.max(depth + 1)),
+            b']' | b'}' if !is_in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    deepest
 }
 
 /// JavaScript writes such escapes and reads them back, but no Rust string can hold one.
