@@ -10,6 +10,7 @@ export type ErrorCode =
   | 'ERR_AMBIGUOUS_RUN'
   | 'ERR_BRANCH_FAILED'
   | 'ERR_CALLBACK'
+  | 'ERR_CIRCUIT_OPEN'
   | 'ERR_CONTEXT_WINDOW_EXCEEDED'
   | 'ERR_DIVERGED'
   | 'ERR_INSTANCE_LOST'
@@ -18,6 +19,10 @@ export type ErrorCode =
   | 'ERR_INVALID_RUN_INPUT'
   | 'ERR_LIMIT'
   | 'ERR_MALFORMED_REPLY'
+  | 'ERR_MCP'
+  | 'ERR_MCP_CLOSED'
+  | 'ERR_MCP_TIMEOUT'
+  | 'ERR_MCP_TOOL'
   | 'ERR_NOT_A_RECORDING'
   | 'ERR_NOT_INITIALIZED'
   | 'ERR_NO_JOURNAL'
@@ -53,6 +58,9 @@ export class AgentFootprintError extends Error {
   /** With `ERR_UNRECORDED_TOOL_CALL`: the call that stopped the fork. */
   declare readonly toolName?: string;
   declare readonly args?: unknown;
+  /** With `ERR_MCP`: the HTTP status and the JSON-RPC error code, where there is one. */
+  declare readonly status?: number;
+  declare readonly rpcCode?: number;
   /** From `fork`: how far it got. */
   declare readonly recording?: Recording;
 
@@ -100,6 +108,17 @@ export class ProviderError extends AgentFootprintError {
   declare readonly status?: number;
   /** The vendor's own code for the error. */
   declare readonly vendorCode?: string;
+  /** Under `withRetry`: whether the same request may succeed later, if that is known. */
+  declare readonly retryable?: boolean;
+  /** Under `withRetry`: how long the server asked us to wait. */
+  declare readonly retryAfterMs?: number;
+}
+
+/** A circuit breaker refused the call. `cause` is the failure that opened it. */
+export class CircuitOpenError extends ProviderError {
+  override name = 'CircuitOpenError';
+  /** When calls are let through again, in ms since the epoch. */
+  declare readonly retryAfter: number;
 }
 
 /** The vendor refused a request for being too long. */
@@ -137,6 +156,7 @@ export function errorOf({ code, message, fields }: Fault, options?: ErrorOptions
   if (code === 'ERR_RUN_ABORTED' || code === 'ERR_RUN_TIMEOUT')
     return Object.assign(new RunAbortedError(code, message, options), fields);
   if (fields?.provider === undefined) return Object.assign(new AgentFootprintError(code, message, options), fields);
+  if (code === 'ERR_CIRCUIT_OPEN') return Object.assign(new CircuitOpenError(code, message, options), fields);
   // One of our providers, wrapped in the user's own, has said it all already.
   if (options?.cause instanceof ProviderError) return options.cause;
   if (code === 'ERR_CONTEXT_WINDOW_EXCEEDED') {

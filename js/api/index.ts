@@ -5,3 +5,4 @@ export * from './engine.js';
 export * from './explain.js';
 export * from './observe.js';
 export * from './providers.js';
+export * from './resilience.js';

@@ -25,3 +25,4 @@ export { type Recording, recordRun, type RecordRunOptions, type RunRecorder } fr
 export * from '../observe/stock.js';
 export type { TrustBoundaries, TrustBoundariesOptions } from '../observe/trust.js';
 export * from './events.js';
+export * from './stream.js';

@@ -171,6 +171,17 @@ endedAtMs?: number, durationMs?: number, };
 
 export type BranchName = { id: string, name: string, };
 
+export type BreakerDefinition = { failureThreshold?: number, cooldownMs?: number, halfOpenSuccessThreshold?: number, shouldCount?: HostSlot, onStateChange?: HostSlot, 
+/**
+ * A function that keeps the value it is given, and gives the one it keeps. The host holds the circuit,
+ * so that all who use the provider share it.
+ */
+circuit: HostSlot, 
+/**
+ * A function that keeps the error that opened the circuit, and one that throws it again.
+ */
+keepFailure: HostSlot, throwFailure: HostSlot, };
+
 /**
  * Where a provider may cache the request up to.
  */
@@ -524,6 +535,8 @@ stageReads?: Readonly<Record<string, unknown>>,
  */
 stageWrites?: Readonly<Record<string, unknown>>, children?: ReadonlyArray<ExecutionNode>, next?: ExecutionNode, };
 
+export type FallbackDefinition = { shouldFallback?: HostSlot, onFallback?: HostSlot, };
+
 /**
  * A fallback took over.
  */
@@ -695,6 +708,49 @@ export type LoopDefinition = { identity: Identity, body: ChildDefinition, times?
 
 export type MapReduceDefinition = { prompt: string, shardCount: number, split: HostSlot, reduce: MergeDefinition, };
 
+export type McpCall = { tool: string, 
+/**
+ * The arguments that are repeated as headers: each is a header's name, then the path to its argument.
+ */
+marked: Array<Array<string>>, args: unknown, };
+
+export type McpDefinition = { name: string, clientName: string, clientVersion: string, timeoutMs?: number, transport: McpTransportDefinition, };
+
+export type McpHttpDefinition = { url: string, headers: Array<[string, string]>, fetch?: HostSlot, maxAttempts?: number, maxWaitMs?: number, onRetry?: HostSlot, };
+
+/**
+ * One of a server's tools.
+ */
+export type McpListing = { 
+/**
+ * The name that the model is shown.
+ */
+name: string, description: string, 
+/**
+ * JSON Schema, as JSON text.
+ */
+inputSchema: string, 
+/**
+ * The server's name for it.
+ */
+tool: string, marked: Array<Array<string>>, };
+
+export type McpOperation = "connect" | "list" | { "call": McpCall } | "cancel" | "close";
+
+export type McpStdioDefinition = { 
+/**
+ * A function that starts the process, in place of any earlier one.
+ */
+start: HostSlot, 
+/**
+ * A function that writes a line to it.
+ */
+write: HostSlot, env: Array<[string, string]>, };
+
+export type McpTransportDefinition = { "http": McpHttpDefinition } | { "stdio": McpStdioDefinition } | { "hosted": HostSlot };
+
+export type MemberDefinition = { provider: ProviderDefinition, model?: string, };
+
 /**
  * An entry was recalled.
  */
@@ -860,7 +916,7 @@ text: string, };
  */
 export type ProbeOutcome = "wrong" | "right" | "error" | "cut-off" | "tool-call";
 
-export type ProviderDefinition = { "hosted": HostedDefinition } | { "mock": MockDefinition } | { "openai": OpenAiDefinition };
+export type ProviderDefinition = { "hosted": HostedDefinition } | { "mock": MockDefinition } | { "openai": OpenAiDefinition } | { "resilient": ResilientDefinition };
 
 /**
  * Whether the system prompt and the tools are composed on every iteration or only on the first.
@@ -914,6 +970,14 @@ export type ResilienceOutputCannedUsed = { rawOutputPreview: string, fallbackErr
  */
 export type ResilienceOutputFallbackTriggered = { stage: 'json-parse' | 'schema-validate', rawOutputPreview: string, primaryErrorMessage: string, retriesSpent?: number, };
 
+export type ResiliencePolicy = { "retry": RetryDefinition } | { "fallback": FallbackDefinition } | { "breaker": BreakerDefinition };
+
+export type ResilientDefinition = { name: string, primary: MemberDefinition, fallbacks: Array<MemberDefinition>, policy: ResiliencePolicy, 
+/**
+ * A function that gives the `name`, `message`, `code`, `retryable` and `retryAfterMs` of a thrown value.
+ */
+inspect: HostSlot, };
+
 export type ResultCeiling = { 
 /**
  * A longer result is replaced by a refusal.
@@ -925,6 +989,8 @@ maxChars: number,
 narrowBy?: Array<string>, };
 
 export type RetrievalCandidate = { id: string, score: number, rank: number, admitted: boolean, reason?: 'below-threshold' | 'over-max-entries' | 'over-char-budget' | 'over-budget', };
+
+export type RetryDefinition = { maxAttempts?: number, initialDelayMs?: number, backoffFactor?: number, maxDelayMs?: number, shouldRetry?: HostSlot, onRetry?: HostSlot, };
 
 /**
  * Yours to emit: a guardrail saw a risk.

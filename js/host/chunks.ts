@@ -3,6 +3,8 @@
 import type { LLMChunk } from '../providers/types.js';
 
 export class ChunkReader {
+  /** That of the latest read. */
+  ticket: number | undefined;
   readonly #chunks: AsyncIterator<LLMChunk>;
   /** The first half of a character that a chunk ended in. Only whole characters can cross into wasm. */
   #half = '';
@@ -13,7 +15,8 @@ export class ChunkReader {
   }
 
   /** A chunk that is only text crosses as that text. */
-  async next(): Promise<unknown> {
+  async next(ticket: number): Promise<unknown> {
+    this.ticket = ticket;
     const next = this.#ending ?? (await this.#chunks.next());
     const { content, done, response, thinkingDelta } = Object(next.value) as LLMChunk;
     if (next.done || done) {

@@ -3,7 +3,7 @@
 import type { InjectionContext } from '../context/injection.js';
 import type { Hook, HostOp, HostSlot } from '../generated/types.js';
 import { withAttachedBytes } from '../providers/attachments.js';
-import type { LLMProvider, LLMRequest, LLMToolSchema } from '../providers/types.js';
+import type { LLMHooks, LLMProvider, LLMRequest, LLMToolSchema } from '../providers/types.js';
 import type { RunnerLike } from '../runner/catalog.js';
 import { listTools, type ToolDispatchContext, type ToolProvider } from '../tools/providers.js';
 import { validateArguments } from '../tools/standard-schema.js';
@@ -25,16 +25,18 @@ export const operations: Readonly<Record<HostOp, Operation>> = {
     task.slot<(argument: unknown) => unknown>(callback)(argument),
 
   complete: (task, ticket, provider: HostSlot, request: CoreRequest) =>
-    task.slot<LLMProvider>(provider).complete(forProvider(task, ticket, request)),
+    task.slot<LLMProvider>(provider).complete(forProvider(task, ticket, request), hooksOf(task, ticket)),
 
   openStream(task, ticket, provider: HostSlot, request: CoreRequest) {
-    const chunks = task.slot<Required<LLMProvider>>(provider).stream(forProvider(task, ticket, request));
+    const chunks = task
+      .slot<Required<LLMProvider>>(provider)
+      .stream(forProvider(task, ticket, request), hooksOf(task, ticket));
     if (typeof chunks?.[Symbol.asyncIterator] !== 'function')
       throw new TypeError('stream() must return an async iterable');
     task.keep(ticket, new ChunkReader(chunks));
   },
 
-  nextChunk: (task, _, stream: number) => (task.kept(stream) as ChunkReader).next(),
+  nextChunk: (task, ticket, stream: number) => (task.kept(stream) as ChunkReader).next(ticket),
 
   closeStream(task, _, stream: number, isAbandoned: boolean) {
     if (isAbandoned) task.abandon(stream);
@@ -96,6 +98,11 @@ function forProvider(task: Task, ticket: number, request: CoreRequest): LLMReque
   if (request.messages.some((message) => message.attachments))
     Object.assign(request, { messages: request.messages.map(withAttachedBytes) });
   return withSignal(request as LLMRequest, task, ticket);
+}
+
+/** A stream reports on the read that the core is waiting for. */
+function hooksOf(task: Task, ticket: number): LLMHooks {
+  return { onResilience: (report) => task.note((task.kept(ticket) as ChunkReader)?.ticket ?? ticket, report) };
 }
 
 /** JSON Schema asks for Unicode mode, which refuses escapes such as `\-` that many schemas have. */

@@ -5,25 +5,31 @@ import type { LLMResponse, ProviderDefinition, Role } from '../generated/types.j
 import { Queue } from '../host/queue.js';
 import { Slots } from '../host/slots.js';
 import { settling, Task, type TaskParts } from '../host/task.js';
+import { contain } from '../host/values.js';
 import { describeMessage } from './attachments.js';
-import type { LLMChunk, LLMProvider, LLMRequest } from './types.js';
+import type { LLMChunk, LLMHooks, LLMProvider, LLMRequest } from './types.js';
 
 const ALL_ROLES: readonly Role[] = ['system', 'user', 'assistant'];
 
 /** A runner calls one of these without leaving wasm. Its methods are for calling it yourself, or wrapping it. */
 export abstract class NativeProvider implements LLMProvider {
   abstract readonly name: string;
-  readonly carriesInMessages = ALL_ROLES;
+  readonly carriesInMessages: readonly Role[] = ALL_ROLES;
   readonly carriesForcedToolChoice: boolean = true;
   readonly carriesOutputSchema: boolean = false;
 
   // Own properties, so that a wrapper can spread the provider.
-  complete = (request: LLMRequest): Promise<LLMResponse> => this.#complete(request);
-  stream = (request: LLMRequest): AsyncIterable<LLMChunk> => this.#stream(request);
+  complete = (request: LLMRequest, hooks?: LLMHooks): Promise<LLMResponse> => this.#complete(request, hooks);
+  stream = (request: LLMRequest, hooks?: LLMHooks): AsyncIterable<LLMChunk> => this.#stream(request, hooks);
   readonly #unpatched = [this.complete, this.stream];
 
   /** @internal */
   abstract describe(slots: Slots): ProviderDefinition;
+
+  /** @internal What a direct call throws for the core's error. */
+  protected failure(error: unknown): unknown {
+    return error;
+  }
 
   /** @internal A test may have replaced a method with a spy, which must then be called. */
   static isUnpatched(provider: LLMProvider): provider is NativeProvider {
@@ -34,23 +40,26 @@ export abstract class NativeProvider implements LLMProvider {
     );
   }
 
-  #complete(request: LLMRequest): Promise<LLMResponse> {
+  #complete(request: LLMRequest, hooks?: LLMHooks): Promise<LLMResponse> {
     return new Promise((resolve, reject) => {
-      this.#call(request, {
+      this.#call(request, hooks, {
         onEnd: settling(resolve, reject),
       });
     });
   }
 
-  async *#stream(request: LLMRequest): AsyncGenerator<LLMChunk> {
+  async *#stream(request: LLMRequest, hooks?: LLMHooks): AsyncGenerator<LLMChunk> {
     const chunks = new Queue<LLMChunk>();
     let tokenIndex = 0;
-    const task = this.#call(request, {
+    const task = this.#call(request, hooks, {
       onChunk(text, isThinking) {
         const delta = isThinking ? { content: '', thinkingDelta: text } : { content: text };
         chunks.push({ tokenIndex: tokenIndex++, ...delta, done: false });
       },
       onEnd(isSuccess, outcome) {
+        // A wrapped provider may not stream.
+        const content = isSuccess && tokenIndex === 0 && (outcome as LLMResponse).content;
+        if (content) chunks.push({ tokenIndex: tokenIndex++, content, done: false });
         if (isSuccess) chunks.push({ tokenIndex, content: '', done: true, response: outcome as LLMResponse });
         chunks.end(isSuccess ? {} : { error: outcome });
       },
@@ -62,13 +71,19 @@ export abstract class NativeProvider implements LLMProvider {
     }
   }
 
-  #call(request: LLMRequest, { onChunk, onEnd }: TaskParts): Task {
+  #call(request: LLMRequest, hooks: LLMHooks | undefined, { onChunk, onEnd }: TaskParts): Task {
     checkFields('The request', request, { signal: abortSignal, outputSchema: object });
     const { signal, ...fields } = request;
     const messages: unknown = Array.isArray(fields.messages) ? fields.messages.map(describeMessage) : undefined;
     const [slots, json] = [new Slots(), toJson('The request', { ...fields, messages })];
     const definition = JSON.stringify(this.describe(slots));
-    const task = new Task(slots, { onChunk, onEnd });
+    const notify = (_: unknown, report: unknown): void =>
+      contain((told) => hooks?.onResilience?.(told), report as never);
+    const task = new Task(slots, {
+      onChunk,
+      notify,
+      onEnd: (isSuccess, outcome) => onEnd(isSuccess, isSuccess ? outcome : this.failure(outcome), undefined),
+    });
     task.begin((exports) => exports.callProvider(task.id, task, definition, json, onChunk !== undefined));
     task.abortOn(signal);
     task.poll();

@@ -1,6 +1,7 @@
 // The contract between a runner and a model.
 
 import type { CacheMarker, LLMMessage, LLMResponse, Role, ThinkingBlock } from '../generated/types.js';
+import type { ResilienceReport } from '../resilience/reports.js';
 
 /** A tool, as the model is told of it. */
 export interface LLMToolSchema {
@@ -26,6 +27,14 @@ export interface LLMRequest {
   readonly cacheMarkers?: readonly CacheMarker[];
   /** The JSON Schema to which the vendor is to hold the answer. */
   readonly outputSchema?: Readonly<Record<string, unknown>>;
+  /** `withRetry` will try again after a failure, so the provider should not. */
+  readonly retriedByCaller?: true;
+}
+
+/** How a provider tells its caller what happens during a call. A wrapper passes it on. */
+export interface LLMHooks {
+  /** A runner turns each report into an event. */
+  onResilience?(report: ResilienceReport): void;
 }
 
 /** A part of a streamed reply. */
@@ -41,9 +50,9 @@ export interface LLMChunk {
 /** A model. Any object of this shape will do. */
 export interface LLMProvider {
   readonly name: string;
-  complete(request: LLMRequest): Promise<LLMResponse>;
+  complete(request: LLMRequest, hooks?: LLMHooks): Promise<LLMResponse>;
   /** An agent prefers this to `complete`. */
-  stream?(request: LLMRequest): AsyncIterable<LLMChunk>;
+  stream?(request: LLMRequest, hooks?: LLMHooks): AsyncIterable<LLMChunk>;
   /** The roles that an injected message may have. `user` and `assistant` by default. */
   readonly carriesInMessages?: readonly Role[];
   /** It heeds a request's `toolChoice`. False by default. */

@@ -12,6 +12,7 @@ import { whenReady } from '../wasm/collect.js';
 import { instance, Rebuilt } from '../wasm/instance.js';
 import { Catalog, describers, type RunnerLike } from './catalog.js';
 import { RunHandle } from './handle.js';
+import { RunsInFlight } from './in-flight.js';
 import { makeRunId, readLaunch, type RunInput, type RunOptions } from './input.js';
 
 /** What a `groupTranslator` is told about a runner. */
@@ -53,6 +54,8 @@ export abstract class RunnerBase {
   readonly core: Rebuilt<RunnerCore>;
   /** @internal */
   readonly attachments = new Attachments();
+  /** @internal */
+  readonly runs = new RunsInFlight();
   readonly #blueprint: Blueprint;
   readonly #slots = new Catalog();
   readonly #dispatcher = new EventDispatcher();
@@ -115,7 +118,7 @@ export abstract class RunnerBase {
       audiences,
       notify: watchers?.notify,
       onConclude: watchers?.conclude,
-      onEnd: watchers ? (...ending) => (watchers.release(), onEnd(...ending)) : onEnd,
+      onEnd: (...ending) => (watchers?.release(), this.runs.end(task, ending[0], ending[1]), onEnd(...ending)),
     });
     const core = this.core.in(task.home);
     const dispatchers = audiences.map((audience) => audience.core.in(task.home));
@@ -124,6 +127,7 @@ export abstract class RunnerBase {
       for (const dispatcher of dispatchers) exports.listen(task.id, dispatcher);
     });
     watchers?.begin(task);
+    if (method !== 'replay') this.runs.begin(task);
     if (timeoutMs < Infinity) task.abortAfter(timeoutMs);
     signals?.forEach((signal) => task.abortOn(signal));
     return task;

@@ -3,8 +3,10 @@
 mod env;
 mod host;
 pub mod http;
+pub mod mcp;
 pub mod model;
 pub mod providers;
+pub mod resilience;
 pub mod schema;
 mod tool;
 

@@ -80,7 +80,12 @@ impl ModelCaller {
         let stream =
             Stream { scope, iteration, text: Channel::default(), thinking: Channel::default(), bytes: Cell::new(0) };
         let on_delta: OnDelta<'_> = &|delta| stream.take(delta);
-        let call = Call { env, origin: Origin::Stage(scope.stage().clone()), on_delta: streams.then_some(on_delta) };
+        let call = Call {
+            env,
+            origin: Origin::Stage(scope.stage().clone()),
+            on_delta: streams.then_some(on_delta),
+            is_retried_by_caller: false,
+        };
         let reply = scope.effect(effect, self.provider.call(&request, &call)).await.map_err(|error| {
             if is_nested(scope.stage()) {
                 let (content, usage, duration_ms) = (Text::default(), Usage::default(), env.ms_since(started_ms));

@@ -16,15 +16,17 @@ pub async fn post(bridge: Rc<Bridge>, request: &HttpRequest) -> Result<Box<dyn H
     let headers = Headers::new();
     request.headers.iter().for_each(|(name, value)| headers.set(name, value));
     let init = RequestInit::new();
-    init.set_method("POST");
+    init.set_method(request.method);
     init.set_headers(&headers.into_raw());
     // Following one would carry custom headers, and so a key, to another origin.
     init.set_redirect(RequestRedirect::Manual);
-    init.set_body(&match request.fetch {
-        // A caller's own `fetch` may want to read or sign the body.
-        Some(_) => JsValue::from_str(str::from_utf8(&request.body).unwrap_or_default()),
-        None => Uint8Array::from(&request.body[..]).into(),
-    });
+    if request.method == "POST" {
+        init.set_body(&match request.fetch {
+            // A caller's own `fetch` may want to read or sign the body.
+            Some(_) => JsValue::from_str(str::from_utf8(&request.body).unwrap_or_default()),
+            None => Uint8Array::from(&request.body[..]).into(),
+        });
+    }
 
     let connection = Connection { ticket: bridge.ticket(), bridge, is_open: true };
     let sent = connection.bridge.js.fetch(connection.ticket, request.fetch.map(|slot| slot.0), &request.url, &init);

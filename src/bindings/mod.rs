@@ -11,6 +11,8 @@ mod explain;
 mod fetch;
 mod host;
 mod listeners;
+#[cfg(not(feature = "agents-only"))]
+mod mcp;
 mod provider;
 mod recorder;
 mod runner;

@@ -11,6 +11,7 @@ use super::{definition, parse};
 use crate::adapters::HostOp;
 use crate::adapters::model::{Call, Delta, Model, OnDelta, Request};
 use crate::adapters::providers::ProviderDefinition;
+use crate::adapters::resilience::reports::Reporter;
 use crate::engine::{self, Text, Value};
 use crate::events::{Origin, RunInfo};
 
@@ -18,14 +19,24 @@ use crate::events::{Origin, RunInfo};
 #[wasm_bindgen(js_name = callProvider)]
 pub fn call_provider(id: u32, host: TaskHost, provider: &str, request: &str, streams: bool) -> Result<(), JsValue> {
     let provider = definition::<ProviderDefinition>(provider)?.build();
-    let request = Request::from_value(&parse(request)?)?;
+    let request = parse(request)?;
+    let (is_retried_by_caller, request) = (request.get("retriedByCaller").is_true(), Request::from_value(&request)?);
     let task = Task::new(id, host, RunInfo::outside(), None);
-    task.begin(Box::pin(call(task.clone(), provider, request, streams)));
+    task.begin(Box::pin(call(task.clone(), provider, request, streams, is_retried_by_caller)));
     Ok(())
 }
 
-async fn call(task: Rc<Task>, provider: Rc<dyn Model>, request: Request, streams: bool) -> engine::Result<Value> {
-    let env = task.env(Vec::new(), None);
+async fn call(
+    task: Rc<Task>,
+    provider: Rc<dyn Model>,
+    request: Request,
+    streams: bool,
+    is_retried_by_caller: bool,
+) -> engine::Result<Value> {
+    let mut env = task.env(Vec::new(), None);
+    if !cfg!(feature = "agents-only") {
+        env.events.sinks.push(Rc::new(Reporter(env.host.clone())));
+    }
     let on_delta: OnDelta<'_> = &|delta| {
         let (Delta::Text(text) | Delta::Thinking(text)) = delta;
         if !text.is_empty() {
@@ -33,6 +44,6 @@ async fn call(task: Rc<Task>, provider: Rc<dyn Model>, request: Request, streams
         }
         task.cancel.check()
     };
-    let call = Call { env: &env, origin: Origin::ROOT, on_delta: streams.then_some(on_delta) };
+    let call = Call { env: &env, origin: Origin::ROOT, on_delta: streams.then_some(on_delta), is_retried_by_caller };
     task.cancel.guard(pin!(provider.call(&request, &call))).await.map(Value::from)
 }

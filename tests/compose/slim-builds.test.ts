@@ -17,14 +17,16 @@ function attemptsOn(build) {
       await attempt(() => slim.contextAt(recorder.pack()).request.model),
       await attempt(() => slim.Sequence.create().step('a', agent).build().run('go')),
       await attempt(() => slim.selfConsistency({ provider, model: 'm', systemPrompt: 's', samples: 2 }).run('go')),
+      await attempt(() => slim.Agent.create({ provider: slim.withRetry(provider), model: 'm' }).build().run('go')),
+      await attempt(async () => (await slim.mockMcpClient({ tools: [{ name: 't' }] }).tools())[0].schema.name),
     ]));`;
   return JSON.parse(execFileSync(process.execPath, ['--input-type=module', '-e', script], { encoding: 'utf8' }));
 }
 
 test('core.wasm runs agents, and names full.wasm for the rest', () => {
-  expect(attemptsOn('core')).toEqual(['hi', ...Array(4).fill(expect.stringContaining('full.wasm'))]);
+  expect(attemptsOn('core')).toEqual(['hi', ...Array(6).fill(expect.stringContaining('full.wasm'))]);
 });
 
 test('full.wasm has explanations and compositions', () => {
-  expect(attemptsOn('full')).toEqual(['hi', 'hi', 'm', 'hi', 'hi']);
+  expect(attemptsOn('full')).toEqual(['hi', 'hi', 'm', 'hi', 'hi', 'hi', 't']);
 });

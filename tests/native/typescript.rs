@@ -46,6 +46,7 @@ fn types() -> String {
     visit!(declarations, EventMeta, payloads::StoppedEarly, payloads::WithheldReason);
     visit!(declarations, adapters::HostOp, compose::RunnerDefinition, agent::RunContext);
     visit!(declarations, adapters::model::LLMMessage, adapters::model::LLMResponse, adapters::model::ToolCallRecord);
+    visit!(declarations, adapters::mcp::McpDefinition, adapters::mcp::McpOperation, adapters::mcp::McpListing);
     visit!(declarations, adapters::model::ThinkingBlock, adapters::model::CacheMarker);
     visit!(
         declarations,

@@ -62,7 +62,7 @@ impl Endpoint {
         let query = self.url.split(['?', '&']).skip(1).filter_map(|parameter| parameter.split_once('='));
         let holds_secret = |name: &str| {
             let name = name.to_ascii_lowercase();
-            ["auth", "key", "token", "secret", "cookie", "sig"].iter().any(|word| name.contains(word))
+            ["auth", "key", "token", "secret", "cookie", "sig", "password"].iter().any(|word| name.contains(word))
         };
         let named = headers.chain(query).filter(|(name, _)| holds_secret(name)).map(|(_, value)| value.trim());
         // A server would echo the part after a scheme such as `Bearer`, one cookie, or a parameter decoded.
@@ -114,7 +114,7 @@ impl Endpoint {
                 self.provider
             ));
         }
-        Ok(HttpRequest { url: self.url.clone(), headers, body, fetch: self.definition.fetch })
+        Ok(HttpRequest { method: "POST", url: self.url.clone(), headers, body, fetch: self.definition.fetch })
     }
 }
 

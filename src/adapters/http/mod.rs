@@ -9,13 +9,15 @@ mod template;
 pub use endpoint::{Endpoint, EndpointDefinition};
 pub use exchange::{Decoder, exchange};
 pub use failure::Failure;
-pub use retry::Retries;
+pub use retry::{LONGEST_OBEYED_HINT_MS, Retries, heed_headers, retry_reason};
 pub use template::Template;
 
 use super::HostCall;
 use crate::engine::{HostSlot, Text};
 
 pub struct HttpRequest {
+    /// Only `POST` sends the body.
+    pub method: &'static str,
     pub url: Text,
     pub headers: Vec<(Text, Text)>,
     pub body: Vec<u8>,

@@ -8,7 +8,7 @@ use crate::events::payloads::{ErrorRecovered, ErrorRetried};
 
 const FIRST_BACKOFF_MS: f64 = 500.0;
 const LONGEST_BACKOFF_MS: f64 = 8_000.0;
-const LONGEST_OBEYED_HINT_MS: f64 = 60_000.0;
+pub const LONGEST_OBEYED_HINT_MS: f64 = 60_000.0;
 
 /// The attempts of one model call.
 pub struct Retries<'a> {
@@ -27,6 +27,13 @@ impl<'a> Retries<'a> {
     pub async fn after(&mut self, failure: Failure) -> Result<()> {
         let env = self.call.env;
         let message = env.events.run.scrub(failure.error.message());
+        if self.call.is_retried_by_caller && !cfg!(feature = "agents-only") {
+            // Without a status we cannot say that the failure will last, so the caller decides.
+            let retryable = (failure.is_transient || failure.status.is_some()).then_some(failure.is_transient);
+            let fields = failure.error.fields().with("retryable", retryable.into());
+            let fields = fields.with("retryAfterMs", failure.wait_ms.into());
+            return Err(failure.error.with_message(message).with_fields(fields));
+        }
         if !failure.is_transient || self.attempt >= self.max_attempts {
             return Err(failure.error.with_message(message));
         }
@@ -40,12 +47,7 @@ impl<'a> Retries<'a> {
             max_attempts: self.max_attempts,
             last_error: message,
             backoff_ms,
-            reason: match failure.status {
-                Some(429) => "http-429",
-                Some(500..) => "http-5xx",
-                Some(_) => "http-4xx",
-                None => "no-status",
-            },
+            reason: retry_reason(failure.status),
         });
         env.host.sleep(backoff_ms).await;
         Ok(())
@@ -62,8 +64,17 @@ impl<'a> Retries<'a> {
     }
 }
 
+pub fn retry_reason(status: Option<u32>) -> &'static str {
+    match status {
+        Some(429) => "http-429",
+        Some(500..) => "http-5xx",
+        Some(400..) => "http-4xx",
+        _ => "no-status",
+    }
+}
+
 /// Applies what the response's headers say about retrying.
-pub(super) fn heed_headers(mut failure: Failure, response: &dyn HttpResponse, env: &Env) -> Failure {
+pub fn heed_headers(mut failure: Failure, response: &dyn HttpResponse, env: &Env) -> Failure {
     match response.header("x-should-retry").as_deref() {
         Some("true") => failure.is_transient = true,
         Some("false") => failure.is_transient = false,

@@ -1,6 +1,7 @@
 //! A provider that the user wrote.
 
 use crate::adapters::model::{Call, Delta, Model, OnDelta, Reply, Request};
+use crate::adapters::resilience::reports;
 use crate::adapters::{Answer, Host, HostCall, HostOp};
 use crate::engine::{Error, HostSlot, Pending, Result, Text, Value};
 use crate::events::payloads::Role;
@@ -15,6 +16,9 @@ definitions! {
         carries_output_schema: bool,
     }
 }
+
+/// Starts an operation during which the provider may call its hooks.
+type Start<'a> = &'a dyn Fn(HostOp, &[Value]) -> HostCall<'static>;
 
 impl Model for HostedDefinition {
     fn name(&self) -> &Text {
@@ -36,13 +40,18 @@ impl Model for HostedDefinition {
     fn call<'a>(&'a self, request: &'a Request, call: &'a Call<'a>) -> Pending<'a, Reply> {
         Box::pin(async move {
             let host = &*call.env.host;
-            let args = [self.slot.into(), request.to_host()];
+            let mut args = [self.slot.into(), request.to_host()];
+            let on_report = (!cfg!(feature = "agents-only")).then(|| reports::listener(call));
+            if call.is_retried_by_caller && on_report.is_some() {
+                args[1] = args[1].with("retriedByCaller", true.into());
+            }
+            let start: Start<'_> = &|op, args| host.start(op, args, on_report.clone());
             let mut response = Value::Absent;
             if let Some(on_delta) = call.on_delta.filter(|_| self.streams) {
-                response = self.stream(call, &args, on_delta).await?;
+                response = self.stream(call, start, &args, on_delta).await?;
             }
             if !response.is_some() {
-                response = answer_of(&self.name, call, host.call(HostOp::Complete, &args)).await?.value()?;
+                response = answer_of(&self.name, call, start(HostOp::Complete, &args)).await?.value()?;
             }
             read_response(&self.name, &response, host)
         })
@@ -51,13 +60,13 @@ impl Model for HostedDefinition {
 
 impl HostedDefinition {
     /// Reads up to the first `done` chunk, and gives its response if it has one.
-    async fn stream(&self, call: &Call<'_>, args: &[Value], on_delta: OnDelta<'_>) -> Result<Value> {
+    async fn stream(&self, call: &Call<'_>, start: Start<'_>, args: &[Value], on_delta: OnDelta<'_>) -> Result<Value> {
         let host = &*call.env.host;
-        let slot = answer_of(&self.name, call, host.call(HostOp::OpenStream, args)).await?.slot;
+        let slot = answer_of(&self.name, call, start(HostOp::OpenStream, args)).await?.slot;
         let mut stream = OpenStream { host, slot, is_abandoned: true };
         loop {
             // The host hands over a chunk that is only text as that text.
-            let chunk = answer_of(&self.name, call, host.call(HostOp::NextChunk, &[slot.into()])).await?.value()?;
+            let chunk = answer_of(&self.name, call, start(HostOp::NextChunk, &[slot.into()])).await?.value()?;
             if let Some(text) = chunk.as_text() {
                 on_delta(Delta::Text(text))?;
                 continue;

@@ -11,12 +11,16 @@ pub use mock::MockDefinition;
 pub use openai::OpenAiDefinition;
 
 use super::model::Model;
+#[cfg(not(feature = "agents-only"))]
+use super::resilience::ResilientDefinition;
 
 choices! {
     ProviderDefinition {
         Hosted(HostedDefinition),
         Mock(MockDefinition),
         Openai(OpenAiDefinition),
+        #[cfg(not(feature = "agents-only"))]
+        Resilient(ResilientDefinition),
     }
 }
 
@@ -26,6 +30,8 @@ impl ProviderDefinition {
             Self::Hosted(definition) => Rc::new(definition),
             Self::Mock(definition) => Rc::new(definition),
             Self::Openai(definition) => Rc::new(openai::OpenAiChat::new(definition)),
+            #[cfg(not(feature = "agents-only"))]
+            Self::Resilient(definition) => definition.build(),
         }
     }
 }

@@ -120,9 +120,11 @@ macro_rules! choices {
         pub enum $name { $($(#[$variant_meta])* $variant $(($type))?),* }
 
         impl $crate::engine::FromValue for $name {
+            // A variant's attributes are repeated for the sake of a `cfg`.
+            #[allow(unused_doc_comments)]
             fn from_value(value: &$crate::engine::Value) -> Option<Self> {
                 let chosen = value.entries().next().map_or_else(|| value.text(), |(key, _)| key);
-                $(if chosen == field_key!($variant) {
+                $($(#[$variant_meta])* if chosen == field_key!($variant) {
                     return Some(Self::$variant $((value.field::<$type>(&chosen)?))?);
                 })*
                 None

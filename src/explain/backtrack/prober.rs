@@ -64,14 +64,17 @@ impl Prober<'_> {
         let must_answer = call.reply.as_ref().is_none_or(|reply| reply.tool_calls.is_empty());
         let request = call.request(prompt);
         let request = Request { must_answer, model: self.model.clone().unwrap_or(request.model), ..request };
-        let reply =
-            match self.provider.call(&request, &Call { env: self.env, origin: Origin::ROOT, on_delta: None }).await {
-                Ok(reply) => reply,
-                Err(error) if *error.code() == "ERR_STREAM_CUT_OFF" => {
-                    return Ok((ProbeOutcome::CutOff, error.message().clone()));
-                }
-                Err(error) => return Ok((ProbeOutcome::Error, error.message().clone())),
-            };
+        let reply = match self
+            .provider
+            .call(&request, &Call { env: self.env, origin: Origin::ROOT, on_delta: None, is_retried_by_caller: false })
+            .await
+        {
+            Ok(reply) => reply,
+            Err(error) if *error.code() == "ERR_STREAM_CUT_OFF" => {
+                return Ok((ProbeOutcome::CutOff, error.message().clone()));
+            }
+            Err(error) => return Ok((ProbeOutcome::Error, error.message().clone())),
+        };
         self.usage.update(|usage| Usage {
             input: usage.input + reply.usage.input,
             output: usage.output + reply.usage.output,

@@ -1,0 +1,136 @@
+//! Listing a server's tools under names that every model accepts, and calling them.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh64::xxh64;
+
+use super::request::Ask;
+use super::{Client, Fault, MAX_MESSAGE_BYTES, Transport, headers};
+use crate::adapters::Env;
+use crate::engine::{Result, Text, Value};
+
+const MAX_NAME_CHARS: usize = 64;
+const MAX_PAGES: usize = 10_000;
+
+records! {
+    /// One of a server's tools.
+    McpListing {
+        /// The name that the model is shown.
+        name: Text,
+        description: Text,
+        /// JSON Schema, as JSON text.
+        input_schema: Text,
+        /// The server's name for it.
+        tool: Text,
+        marked: Vec<Vec<Text>>,
+    }
+}
+
+definitions! {
+    McpCall {
+        tool: Text,
+        /// The arguments that are repeated as headers: each is a header's name, then the path to its argument.
+        marked: Vec<Vec<Text>>,
+        args: Value,
+    }
+}
+
+impl Client {
+    pub(super) async fn list_tools(&self, env: &Env) -> Result<Value> {
+        let (mut tools, mut bytes) = (Vec::<McpListing>::new(), 0);
+        let (mut names, mut cursors, mut cursor) = (FxHashSet::default(), FxHashSet::default(), None);
+        loop {
+            let ask = Ask::new("tools/list", object! { "cursor": cursor });
+            let page = self.request(env, ask).await.map_err(|fault| fault.error)?;
+            let Value::Array(listed) = page.get("tools") else {
+                return Err(error!("ERR_MCP", "The server's answer to tools/list has no `tools`."));
+            };
+            let has_headers = matches!(self.transport, Transport::Http(_))
+                && self.session.borrow().as_ref().is_some_and(|session| session.is_stateless());
+            for tool in listed.iter().filter_map(|tool| listing(env, tool, has_headers)) {
+                bytes += tool.tool.len() + tool.description.len() + tool.input_schema.len();
+                tools.extend(names.insert(tool.tool.clone()).then_some(tool));
+            }
+            let Some(next) = page.get("nextCursor").text().non_empty() else { break };
+            bytes += next.len();
+            if bytes > MAX_MESSAGE_BYTES {
+                return Err(Fault::too_large().error);
+            }
+            if !cursors.insert(next.clone()) || cursors.len() >= MAX_PAGES {
+                return Err(error!("ERR_MCP", "The server's list of tools does not end."));
+            }
+            cursor = Some(next);
+        }
+        tell_apart(&mut tools);
+        Ok(tools.into())
+    }
+
+    pub(super) async fn call_tool(&self, env: &Env, McpCall { tool, marked, args }: McpCall) -> Result<Value> {
+        let args = if args.is_object() { args } else { Value::map(Vec::new()) };
+        let headers = headers::of_call(&tool, &marked, &args);
+        let ask = Ask { method: "tools/call", params: object! { "name": &tool, "arguments": args }, headers };
+        let result = self.request(env, ask).await.map_err(|fault| fault.error)?;
+        if !result.is_object() {
+            return Err(error!("ERR_MCP", "The result of the tool '{tool}' is {}, not an object.", result.type_name()));
+        }
+        let text = text_of(&result);
+        if result.get("isError").is_true() {
+            return Err(error!("ERR_MCP_TOOL", "The tool '{tool}' failed: {text}"));
+        }
+        Ok(env.events.run.scrub(&text).into())
+    }
+}
+
+/// Nothing for a tool that cannot be called.
+fn listing(env: &Env, listed: &Value, has_headers: bool) -> Option<McpListing> {
+    let (tool, given) = (listed.get("name").text().non_empty()?, listed.get("inputSchema"));
+    let schema = match given.is_object() {
+        true if given.get("type").is_some() => given.clone(),
+        true => given.with("type", "object".into()),
+        false => object! { "type": "object", "properties": Value::map(Vec::new()) },
+    };
+    let usable = |char: char| if char.is_ascii_alphanumeric() || char == '-' { char } else { '_' };
+    let description = listed.get("description").as_text().or(listed.get("title").as_text());
+    Some(McpListing {
+        name: tool.chars().map(usable).take(MAX_NAME_CHARS).collect::<String>().into(),
+        description: description.map(|text| env.events.run.scrub(text)).unwrap_or_default(),
+        input_schema: schema.to_json().into(),
+        tool,
+        marked: if has_headers { headers::marked_in(&schema)? } else { Vec::new() },
+    })
+}
+
+/// Ends each changed name that is not unique with a hash of the server's, so that the order of the list does not count.
+fn tell_apart(tools: &mut [McpListing]) {
+    let mut uses = FxHashMap::<Text, usize>::default();
+    tools.iter().for_each(|listing| *uses.entry(listing.name.clone()).or_default() += 1);
+    for McpListing { name, tool, .. } in tools {
+        if name == tool || uses.get(name) == Some(&1) {
+            continue;
+        }
+        let start = name.get(..MAX_NAME_CHARS - 9).unwrap_or(name);
+        let hashed =
+            (0..u64::MAX).map(|seed| Text::from(format!("{start}_{:08x}", xxh64(tool.as_bytes(), seed) as u32)));
+        *name = { hashed }.find(|hashed| !uses.contains_key(hashed)).unwrap_or_default();
+        uses.insert(name.clone(), 1);
+    }
+}
+
+fn text_of(result: &Value) -> String {
+    let blocks = result.get("content").items();
+    if blocks.is_empty() {
+        // `toolResult` is the form of 2024-10-07.
+        let data =
+            ["structuredContent", "toolResult"].map(|key| result.get(key)).into_iter().find(|data| data.is_some());
+        return data.map_or_else(|| result.get("content").text().to_string(), Value::to_json);
+    }
+    let mut text = String::new();
+    for block in blocks {
+        match block.get("type").as_str().unwrap_or("unknown") {
+            "text" => text.push_str(&block.get("text").text()),
+            other => text.extend(["[", other, "]"]),
+        }
+        text.push('\n');
+    }
+    text.pop();
+    text
+}
