@@ -109,6 +109,11 @@ export class ContextWindowExceededError extends ProviderError {
   declare readonly actualTokens?: number;
 }
 
+/** No Ollama server answered. */
+export class OllamaUnavailableError extends ProviderError {
+  override name = 'OllamaUnavailableError';
+}
+
 /** Whether the vendor refused a request for being too long. */
 export function isContextWindowExceeded(error: unknown): error is ContextWindowExceededError {
   return error instanceof AgentFootprintError && error.code === 'ERR_CONTEXT_WINDOW_EXCEEDED';
@@ -142,6 +147,12 @@ export function errorOf({ code, message, fields }: Fault, options?: ErrorOptions
   if (code === 'ERR_CONTEXT_WINDOW_EXCEEDED') {
     return Object.assign(new ContextWindowExceededError(code, message, options), fields);
   }
-  const name = fields.provider === 'openai' ? 'OpenAIProviderError' : 'ProviderError';
-  return Object.assign(new ProviderError(code, message, options), fields, { name });
+  if (code === 'ERR_PROVIDER_UNREACHABLE' && fields.provider === 'ollama') {
+    const advice = 'Start it with `ollama serve`, or set `baseURL`.';
+    return Object.assign(new OllamaUnavailableError(code, `${message}. ${advice}`, options), fields);
+  }
+  const vendor = ['OpenAI', 'Anthropic', 'Gemini', 'Ollama', 'Bedrock'].find((name) =>
+    fields.provider?.split('-').includes(name.toLowerCase()),
+  );
+  return Object.assign(new ProviderError(code, message, options), fields, { name: `${vendor ?? ''}ProviderError` });
 }

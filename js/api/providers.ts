@@ -1,8 +1,25 @@
 export type { CacheMarker, LLMMessage, LLMResponse, Role, ThinkingBlock, ToolCall, Usage } from '../generated/types.js';
+export { OllamaUnavailableError } from '../errors.js';
+export * from '../providers/anthropic.js';
 export type { Attachment } from '../providers/attachments.js';
+export * from '../providers/azure.js';
+export * from '../providers/bedrock.js';
+export * from '../providers/create.js';
+export * from '../providers/gemini.js';
 export type { HttpProviderOptions } from '../providers/http.js';
 export { type LatencyMs, mock, MockProvider, type MockProviderOptions, type MockReply } from '../providers/mock.js';
-export { openai, OpenAIProvider, type OpenAIProviderOptions } from '../providers/openai.js';
+export * from '../providers/ollama.js';
+export {
+  browserOpenai,
+  BrowserOpenAIProvider,
+  type BrowserOpenAIProviderOptions,
+  openai,
+  OpenAIProvider,
+  type OpenAIProviderOptions,
+  openaiResponses,
+  OpenAIResponsesProvider,
+} from '../providers/openai.js';
+export * from '../providers/thinking.js';
 export type * from '../providers/types.js';
 export {
   gatedTools,

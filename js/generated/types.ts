@@ -65,6 +65,12 @@ failed?: boolean, };
  */
 export type AgentTurnStart = { turnIndex: number, userPrompt: string, };
 
+export type AnthropicFormat = { parallelToolCalls?: boolean, 
+/**
+ * Whether the version of the API has `temperature`.
+ */
+takesTemperature: boolean, };
+
 /**
  * One way in which arguments fail their schema. `got` describes the value and never repeats it.
  */
@@ -74,6 +80,8 @@ export type ArgumentIssue = { path: string, expected: string, got: string, };
  * What happens to a call whose arguments fail the tool's schema.
  */
 export type ArgumentValidation = "enforce" | "warn" | "off";
+
+export type AwsCredentialsDefinition = { accessKeyId: string, secretAccessKey: string, sessionToken?: string, };
 
 export type BackEdgeDefinition = { target: string, condition: HostSlot, maxPasses?: number, };
 
@@ -153,6 +161,15 @@ noise: number, };
 export type BacktrackVerdict = "confirmed" | "not-reproducible" | "not-context" | "inconclusive";
 
 /**
+ * Without credentials, the endpoint's key is a bearer token.
+ */
+export type BedrockFormat = { region: string, credentials?: AwsCredentialsDefinition, 
+/**
+ * A function that gives credentials, called for each request.
+ */
+credentialsSource?: HostSlot, };
+
+/**
  * What happened between a boundary's entry and its exit.
  */
 export type BoundaryAggregate = { runtimeStageId: string, subflowId: string, subflowPath: ReadonlyArray<string>, 
@@ -178,7 +195,11 @@ export type CacheMarker = { field: 'system' | 'tools' | 'messages',
 /**
  * The last piece of that field that may be cached.
  */
-boundaryIndex: number, ttl: 'short' | 'long', reason: string, };
+boundaryIndex: number, 
+/**
+ * How much of `systemPrompt` that piece and those before it make up, unless it is all.
+ */
+boundaryChars?: number, ttl: 'short' | 'long', reason: string, };
 
 export type CachePolicyDefinition = "cached" | "never" | { "until": HostSlot };
 
@@ -221,6 +242,8 @@ question: 'reply' | 'tool-call', verdict: BacktrackVerdict, causes: Array<Array<
 export type ChangeKind = "added" | "removed" | "changed" | "moved";
 
 export type ChartDefinition = { id: string, name: string, stages: Array<StageDefinition>, answer: HostSlot, };
+
+export type ChatFormat = { reasoning?: boolean, };
 
 /**
  * A person gave or refused consent.
@@ -767,11 +790,11 @@ export type NarrativeEntry = { type: 'stage' | 'step' | 'condition' | 'fork' | '
  */
 key?: string, };
 
-export type OpenAiDefinition = { endpoint: EndpointDefinition, defaultModel?: string, defaultMaxTokens?: number, reasoning?: boolean, 
+export type OllamaFormat = { 
 /**
- * More fields for the request body, as JSON text.
+ * `think`, `keepAlive` and `numCtx`, as JSON text.
  */
-extraBody?: string, };
+options: string, };
 
 export type ParallelDefinition = { identity: Identity, branches: Array<ChildDefinition>, merge: MergeDefinition, concurrency?: number, };
 
@@ -860,7 +883,7 @@ text: string, };
  */
 export type ProbeOutcome = "wrong" | "right" | "error" | "cut-off" | "tool-call";
 
-export type ProviderDefinition = { "hosted": HostedDefinition } | { "mock": MockDefinition } | { "openai": OpenAiDefinition };
+export type ProviderDefinition = { "hosted": HostedDefinition } | { "mock": MockDefinition } | { "remote": RemoteDefinition };
 
 /**
  * Whether the system prompt and the tools are composed on every iteration or only on the first.
@@ -899,6 +922,24 @@ export type RecorderRow = { id: string, name: string, description?: string, pref
 
 export type ReflectionDefinition = { proposerPrompt: string, criticPrompt: string, marker: string, passes: number, };
 
+export type RemoteDefinition = { name: string, format: WireFormat, endpoint: EndpointDefinition, 
+/**
+ * Stands in for the endpoint's base URL.
+ */
+vendorUrl: string, path: string, 
+/**
+ * In `authorization`, the key goes as a bearer token.
+ */
+keyHeader: string, 
+/**
+ * How to supply a key, if one is needed.
+ */
+keyAdvice?: string, defaultModel: string, defaultMaxTokens?: number, 
+/**
+ * More fields for the request body, as JSON text.
+ */
+extraBody: string, carriesSystemMessages: boolean, carriesForcedTool: boolean, carriesOutputSchema: boolean, };
+
 /**
  * `atMost` is a 95% upper bound on the rate. With `noise: 0` it is the rate itself.
  */
@@ -913,6 +954,8 @@ export type ResilienceOutputCannedUsed = { rawOutputPreview: string, fallbackErr
  * The answer failed the output schema, and the fallback is about to run.
  */
 export type ResilienceOutputFallbackTriggered = { stage: 'json-parse' | 'schema-validate', rawOutputPreview: string, primaryErrorMessage: string, retriesSpent?: number, };
+
+export type ResponsesFormat = { reasoning?: boolean, };
 
 export type ResultCeiling = { 
 /**
@@ -1290,6 +1333,8 @@ export type ValidationArgsInvalid = { toolName: string, toolCallId: string, iter
 export type Verdict = "allow" | "deny" | "halt" | "gate_open";
 
 export type VoteDefinition = { prompt: string, samples: number, extract?: HostSlot, };
+
+export type WireFormat = { "chat": ChatFormat } | { "responses": ResponsesFormat } | { "anthropic": AnthropicFormat } | "gemini" | { "ollama": OllamaFormat } | { "bedrock": BedrockFormat };
 
 export type WithheldReason = "permission" | "skill_inactive" | "gated" | "cost_guard";
 

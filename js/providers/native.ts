@@ -13,7 +13,7 @@ const ALL_ROLES: readonly Role[] = ['system', 'user', 'assistant'];
 /** A runner calls one of these without leaving wasm. Its methods are for calling it yourself, or wrapping it. */
 export abstract class NativeProvider implements LLMProvider {
   abstract readonly name: string;
-  readonly carriesInMessages = ALL_ROLES;
+  readonly carriesInMessages: readonly Role[] = ALL_ROLES;
   readonly carriesForcedToolChoice: boolean = true;
   readonly carriesOutputSchema: boolean = false;
 

@@ -9,7 +9,7 @@ use super::host::TaskHost;
 use super::task::Task;
 use super::{definition, parse};
 use crate::adapters::HostOp;
-use crate::adapters::model::{Call, Delta, Model, OnDelta, Request};
+use crate::adapters::model::{Call, Delta, Model, OnDelta, Request, thinking_blocks};
 use crate::adapters::providers::ProviderDefinition;
 use crate::engine::{self, Text, Value};
 use crate::events::{Origin, RunInfo};
@@ -22,6 +22,12 @@ pub fn call_provider(id: u32, host: TaskHost, provider: &str, request: &str, str
     let task = Task::new(id, host, RunInfo::outside(), None);
     task.begin(Box::pin(call(task.clone(), provider, request, streams)));
     Ok(())
+}
+
+/// Reads reasoning, given as JSON, in any of the vendors' forms.
+#[wasm_bindgen(js_name = readThinking)]
+pub fn read_thinking(raw: &str) -> Result<JsValue, JsValue> {
+    Ok(Value::from(thinking_blocks(&parse(raw)?)).into())
 }
 
 async fn call(task: Rc<Task>, provider: Rc<dyn Model>, request: Request, streams: bool) -> engine::Result<Value> {

@@ -9,7 +9,7 @@ use crate::engine::{Name, Seq, Stage, Text, Value};
 pub const REDACTED: &str = "[REDACTED]";
 
 /// A shorter key, such as `ollama` or `test`, would match ordinary words.
-const SHORTEST_SECRET: usize = 12;
+pub const SHORTEST_SECRET: usize = 12;
 /// The most recently used are kept.
 const MAX_SECRETS: usize = 1024;
 

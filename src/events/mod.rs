@@ -9,4 +9,6 @@ pub mod payloads;
 pub use catalog::visit_payloads;
 pub use catalog::{EventType, Payload};
 pub use dispatcher::{Dispatcher, ListenerId};
-pub use emitter::{Announcement, Emitter, Event, EventMeta, EventName, Origin, REDACTED, RunInfo, Sink, When};
+pub use emitter::{
+    Announcement, Emitter, Event, EventMeta, EventName, Origin, REDACTED, RunInfo, SHORTEST_SECRET, Sink, When,
+};

@@ -49,7 +49,7 @@ test.each([
     'a chunk that is not JSON',
     sse(text('Half'), '{"choices":[', finish(), DONE),
     'ERR_MALFORMED_REPLY',
-    /not a chat completion/,
+    /not JSON/,
   ],
   ['a web page', { body: '<!doctype html><title>Welcome</title>' }, REPORTED, /web page.*baseURL/],
   ['a 401', refusal(401, { message: 'Wrong key' }), REPORTED, /401.*Wrong key/],

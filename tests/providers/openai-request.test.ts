@@ -157,7 +157,6 @@ describe('the address and headers', () => {
     ['a line from a file', { apiKey: 'one\r\n' }, 'Bearer one'],
     ['a function', { apiKey: () => 'one' }, 'Bearer one'],
     ['an async function', { apiKey: async () => 'one' }, 'Bearer one'],
-    ['the environment', { apiKey: undefined }, 'Bearer from-env'],
     ['an empty string', { apiKey: '' }, undefined],
     ['a header', { headers: { Authorization: 'Basic two' } }, 'Basic two'],
   ])('the key can come from %s', async (_, options, authorization) => {

@@ -41,6 +41,7 @@ function meaningOf(body) {
       input: usage?.prompt_tokens ?? 0,
       output: usage?.completion_tokens ?? 0,
       cacheRead: usage?.prompt_tokens_details?.cached_tokens,
+      cacheWrite: usage?.prompt_tokens_details?.cache_write_tokens,
       thinking: usage?.completion_tokens_details?.reasoning_tokens,
     },
     goesBack: {

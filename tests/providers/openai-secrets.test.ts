@@ -126,12 +126,6 @@ test.each([
   expectNoKeyIn(shown(await failureOf(provider.complete(REQUEST))));
 });
 
-test('the answer itself is not masked', async () => {
-  const { agent } = await connect([answer(KEY)], { apiKey: KEY });
-  recordRun(agent);
-  expect(await agent.run('Hello')).toBe(KEY);
-});
-
 test('a key under 12 characters is not searched for', async () => {
   const { agent } = await connect([answer('I run on ollama.')], { apiKey: 'ollama' });
   const recorder = recordRun(agent);

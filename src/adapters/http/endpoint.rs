@@ -48,6 +48,13 @@ impl Endpoint {
         self.url.split('?').next().unwrap_or_default()
     }
 
+    /// The URL with more path, and with `parameter` if that is not empty.
+    pub fn url_to(&self, path: &str, parameter: &str) -> Text {
+        let own = self.url.split_once('?').unwrap_or_default().1;
+        let query = [own, parameter].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("&");
+        [self.shown_url(), path, if query.is_empty() { "" } else { "?" }, &query].concat().into()
+    }
+
     pub fn timeout_ms(&self) -> f64 {
         self.definition.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS)
     }

@@ -1,4 +1,4 @@
-//! One request and its response, whether that comes whole or as server-sent events.
+//! One request and its response, whether that comes whole or as a stream of events.
 
 use std::num::NonZeroUsize;
 use std::pin::pin;
@@ -26,6 +26,19 @@ pub trait Decoder {
 
     /// Whether the server has said that the turn is over, so that a broken connection loses nothing.
     fn is_finished(&self) -> bool;
+
+    /// The framing of a body that starts with this byte, if it is neither one JSON document nor server-sent events.
+    fn framer(&self, _first: u8) -> Option<Box<dyn Framer>> {
+        None
+    }
+}
+
+/// Cuts a body into events. Both methods return whether the decoder has all that it needs.
+pub trait Framer {
+    fn feed(&mut self, bytes: &[u8], decoder: &mut dyn Decoder, endpoint: &Endpoint) -> Result<bool, Failure>;
+
+    /// The body has ended, perhaps without the bytes that should end its last event.
+    fn finish(&mut self, decoder: &mut dyn Decoder, endpoint: &Endpoint) -> Result<bool, Failure>;
 }
 
 /// Sends `request` and feeds the response to `decoder`.
@@ -50,8 +63,10 @@ pub async fn exchange(
     if start.starts_with(BYTE_ORDER_MARK) {
         start.drain(..BYTE_ORDER_MARK.len());
     }
-    match start.trim_ascii_start().first() {
-        Some(b'{' | b'[') => {
+    let first = start.trim_ascii_start().first().copied();
+    let framer = first.and_then(|first| decoder.framer(first));
+    match first {
+        Some(b'{' | b'[') if framer.is_none() => {
             body.read_rest(&mut start, MAX_REPLY_BYTES).await?;
             check_reply_size(start.len())?;
             decoder.document(&start)
@@ -60,7 +75,7 @@ pub async fn exchange(
             let message = format!("{} answered with a web page. Check `baseURL`.", endpoint.shown_url());
             Err(Failure::new(endpoint, "ERR_PROVIDER", &message))
         }
-        _ => match body.read_events(start, decoder).await {
+        _ => match body.read_events(start, framer.unwrap_or_else(ServerSentEvents::boxed), decoder).await {
             Err(failure) if *failure.error.code() == "ERR_STREAM_CUT_OFF" && decoder.is_finished() => Ok(()),
             outcome => outcome,
         },
@@ -89,29 +104,25 @@ impl Body<'_> {
         Ok(())
     }
 
-    async fn read_events(&mut self, mut bytes: Vec<u8>, decoder: &mut dyn Decoder) -> Result<(), Failure> {
-        let mut events = SseDecoder::with_limit(NonZeroUsize::new(MAX_REPLY_BYTES).unwrap_or(NonZeroUsize::MAX));
-        let mut tail = Vec::new();
-        loop {
-            keep_tail(&mut tail, &bytes);
-            if feed(&mut events, &bytes, decoder)? {
-                self.response.release();
-                break;
-            }
+    async fn read_events(
+        &mut self,
+        mut bytes: Vec<u8>,
+        mut framer: Box<dyn Framer>,
+        decoder: &mut dyn Decoder,
+    ) -> Result<(), Failure> {
+        let endpoint = self.watch.endpoint;
+        while !framer.feed(&bytes, decoder, endpoint)? {
             if !self.read(&mut bytes).await? {
-                // The last event may lack the blank line that should end it.
-                match feed(&mut events, b"\n\n", decoder) {
+                return match framer.finish(decoder, endpoint) {
                     Err(failure) if *failure.error.code() == "ERR_MALFORMED_REPLY" => {
-                        return Err(Failure::cut_off(self.watch.endpoint, "the stream ended inside an event"));
+                        Err(Failure::cut_off(endpoint, "the stream ended inside an event"))
                     }
-                    outcome => outcome?,
+                    outcome => outcome.map(drop),
                 };
-                break;
             }
         }
-        // Older llama.cpp ends a failed stream with an `error:` field, which the standard says to ignore.
-        let error = tail.rsplit(|byte| matches!(byte, b'\n' | b'\r')).find_map(|line| line.strip_prefix(b"error:"));
-        error.map_or(Ok(()), |error| decoder.event("error", String::from_utf8_lossy(error).trim()).map(drop))
+        self.response.release();
+        Ok(())
     }
 
     async fn refusal(&mut self, status: u32) -> Failure {
@@ -130,32 +141,63 @@ impl Body<'_> {
         // The status is the news. If the body breaks off, what arrived of it will do.
         let _ = self.read_rest(&mut bytes, MAX_ERROR_BYTES).await;
         let report = Value::parse(&bytes).unwrap_or_else(|_| Text::copy(&String::from_utf8_lossy(&bytes)).into());
+        // AWS names its error in a header.
+        let named = self.response.header("x-amzn-errortype").filter(|_| report.is_object());
+        let code = named.as_deref().and_then(|name| name.split(':').next()).map(Text::copy);
+        let report = code.map_or(report.clone(), |code| report.with("code", code.into()));
         heed_headers(Failure::reported(endpoint, env, Some(status), &report), &*self.response, env)
     }
 }
 
-fn keep_tail(tail: &mut Vec<u8>, bytes: &[u8]) {
-    tail.extend_from_slice(bytes.get(bytes.len().saturating_sub(TAIL_BYTES)..).unwrap_or_default());
-    if tail.len() > 2 * TAIL_BYTES {
-        tail.drain(..tail.len() - TAIL_BYTES);
+struct ServerSentEvents {
+    events: SseDecoder,
+    /// The last bytes of the body.
+    tail: Vec<u8>,
+}
+
+impl Framer for ServerSentEvents {
+    fn feed(&mut self, bytes: &[u8], decoder: &mut dyn Decoder, _: &Endpoint) -> Result<bool, Failure> {
+        self.tail.extend_from_slice(bytes.get(bytes.len().saturating_sub(TAIL_BYTES)..).unwrap_or_default());
+        if self.tail.len() > 2 * TAIL_BYTES {
+            self.tail.drain(..self.tail.len() - TAIL_BYTES);
+        }
+        Ok(self.take(bytes, decoder)? && self.take_error_field(decoder)?)
+    }
+
+    fn finish(&mut self, decoder: &mut dyn Decoder, _: &Endpoint) -> Result<bool, Failure> {
+        self.take(b"\n\n", decoder)?;
+        self.take_error_field(decoder)
     }
 }
 
-/// Returns whether the decoder has all that it needs.
-fn feed(events: &mut SseDecoder, mut bytes: &[u8], decoder: &mut dyn Decoder) -> Result<bool, Failure> {
-    while let Some(event) = events.next(&mut bytes) {
-        match event {
-            Ok(SseEvent::Message(message)) => {
-                let data = message.data.trim_ascii();
-                if !data.is_empty() && decoder.event(&message.event, data)? {
-                    return Ok(true);
-                }
-            }
-            Ok(SseEvent::Retry(_)) => {}
-            Err(_) => check_reply_size(usize::MAX)?,
-        }
+impl ServerSentEvents {
+    fn boxed() -> Box<dyn Framer> {
+        let events = SseDecoder::with_limit(NonZeroUsize::new(MAX_REPLY_BYTES).unwrap_or(NonZeroUsize::MAX));
+        Box::new(Self { events, tail: Vec::new() })
     }
-    Ok(false)
+
+    fn take(&mut self, mut bytes: &[u8], decoder: &mut dyn Decoder) -> Result<bool, Failure> {
+        while let Some(event) = self.events.next(&mut bytes) {
+            match event {
+                Ok(SseEvent::Message(message)) => {
+                    let data = message.data.trim_ascii();
+                    if !data.is_empty() && decoder.event(&message.event, data)? {
+                        return Ok(true);
+                    }
+                }
+                Ok(SseEvent::Retry(_)) => {}
+                Err(_) => check_reply_size(usize::MAX)?,
+            }
+        }
+        Ok(false)
+    }
+
+    /// Older llama.cpp ends a failed stream with an `error:` field, which the standard says to ignore.
+    fn take_error_field(&self, decoder: &mut dyn Decoder) -> Result<bool, Failure> {
+        let mut lines = self.tail.rsplit(|byte| matches!(byte, b'\n' | b'\r'));
+        let error = lines.find_map(|line| line.strip_prefix(b"error:"));
+        error.map_or(Ok(true), |error| decoder.event("error", String::from_utf8_lossy(error).trim()))
+    }
 }
 
 /// Fails a wait once the server has been silent for too long. One timer serves all the reads.

@@ -49,7 +49,9 @@ impl Failure {
         let body = body.items().first().unwrap_or(body);
         let report = if body.get("error").is_some() { body.get("error") } else { body };
         let report = report.items().first().unwrap_or(report);
-        let said = [report.get("message"), report.get("detail"), report].into_iter().find_map(Value::as_text);
+        let said = [report.get("message"), report.get("Message"), report.get("detail"), report]
+            .into_iter()
+            .find_map(Value::as_text);
         // Scrubbed before it is cut, so that the cut cannot leave the start of a key behind.
         let said = env.events.run.scrub(&said.map_or_else(|| report.to_json(), |said| said.to_string()));
         let (whole, said) = (said.trim(), said.trim().chars().take(MAX_QUOTED_CHARS).collect::<String>());
@@ -79,10 +81,34 @@ impl Failure {
         let code = if overflowed { "ERR_CONTEXT_WINDOW_EXCEEDED" } else { "ERR_PROVIDER" };
         let is_transient = !overflowed
             && !mentions(&["insufficient_quota"])
-            && status
-                .map_or(mentions(&["overloaded", "rate_limit"]), |status| matches!(status, 408 | 409 | 429 | 500..));
-        Self { error: Error::new(code.into(), message.into()).with_fields(fields), status, is_transient, wait_ms: None }
+            && status.map_or(mentions(PASSING_PHRASES), |status| matches!(status, 408 | 409 | 429 | 500..));
+        Self {
+            error: Error::new(code.into(), message.into()).with_fields(fields),
+            status,
+            is_transient,
+            wait_ms: retry_delay_ms(report),
+        }
     }
+}
+
+/// The vendors' words, inside a 200, for what would otherwise be a 429 or a 5xx.
+const PASSING_PHRASES: &[&str] = &[
+    "overloaded",
+    "rate_limit",
+    "api_error",
+    "server_error",
+    "timeout_error",
+    "throttling",
+    "internalserver",
+    "serviceunavailable",
+    "modelstreamerror",
+    "modeltimeout",
+];
+
+/// Google gives its wait in the body, as in `34.4s`.
+fn retry_delay_ms(report: &Value) -> Option<f64> {
+    let delay = report.get("details").items().iter().find_map(|detail| detail.get("retryDelay").as_str())?;
+    Some((Value::parse(delay.strip_suffix('s')?.as_bytes()).ok()?.as_number()? * 1000.0).round())
 }
 
 const OVERFLOW_PHRASES: &[&str] = &[

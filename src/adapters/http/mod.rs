@@ -7,10 +7,10 @@ mod retry;
 mod template;
 
 pub use endpoint::{Endpoint, EndpointDefinition};
-pub use exchange::{Decoder, exchange};
+pub use exchange::{Decoder, Framer, exchange};
 pub use failure::Failure;
 pub use retry::Retries;
-pub use template::Template;
+pub use template::{Template, strip};
 
 use super::HostCall;
 use crate::engine::{HostSlot, Text};

@@ -75,6 +75,7 @@ pub(super) fn heed_headers(mut failure: Failure, response: &dyn HttpResponse, en
         None => env.host.ask(HostOp::ParseDate, &[hint.into()]).as_number().map(|at| at - env.now()),
     };
     let hint = response.header("retry-after-ms").and_then(|ms| number(&ms));
-    failure.wait_ms = hint.or_else(|| response.header("retry-after").and_then(seconds_or_date)).map(|ms| ms.max(0.0));
+    let hint = hint.or_else(|| response.header("retry-after").and_then(seconds_or_date));
+    failure.wait_ms = hint.or(failure.wait_ms).map(|ms| ms.max(0.0));
     failure
 }

@@ -33,6 +33,8 @@ records! {
         field: &'static str => "'system' | 'tools' | 'messages'",
         /// The last piece of that field that may be cached.
         boundary_index: usize,
+        /// How much of `systemPrompt` that piece and those before it make up, unless it is all.
+        boundary_chars: Option<usize>,
         ttl: &'static str => "'short' | 'long'",
         reason: &'static str,
     }

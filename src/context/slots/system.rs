@@ -8,7 +8,7 @@ use crate::adapters::model::CacheMarker;
 use crate::context::activation::ask_rules;
 use crate::context::keys::*;
 use crate::context::{Body, CachePolicy, Injection, Piece, Plan, template};
-use crate::engine::{Flow, Result, Value};
+use crate::engine::{Flow, Result, Value, utf16_len};
 use crate::events::payloads::ContextSlot;
 
 pub fn compose(plan: &Plan, scope: &RunScope) -> Result<Flow> {
@@ -53,7 +53,15 @@ pub async fn mark_cache(plan: Rc<Plan>, scope: RunScope) -> Result<Flow> {
     let mut has_expired = verdicts.get("holds").as_str().unwrap_or_default().bytes().map(|verdict| verdict != b'0');
     let is_cached = |policy: &&CachePolicy| matches!(policy, CachePolicy::Cached) || has_expired.next() == Some(false);
     let marker = policies.iter().take_while(is_cached).count().checked_sub(1).map(|boundary_index| {
-        vec![CacheMarker { field: "system", boundary_index, ttl: "short", reason: "the stable start of the prompt" }]
+        let cached = pieces.iter().take(boundary_index + 1).map(|piece| utf16_len(&piece.text) + "\n\n".len());
+        let boundary_chars = (boundary_index + 1 < pieces.len()).then(|| cached.sum::<usize>() - "\n\n".len());
+        vec![CacheMarker {
+            field: "system",
+            boundary_index,
+            boundary_chars,
+            ttl: "short",
+            reason: "the stable start of the prompt",
+        }]
     });
     let markers = Value::from(marker);
     if markers != scope.read(CACHE_MARKERS) {

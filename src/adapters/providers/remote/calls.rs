@@ -7,6 +7,24 @@ use crate::engine::{List, Result, Text, Value};
 
 const MAX_CALLS: usize = 4096;
 
+/// A part of a call, or all of it. Any field may be absent.
+pub struct Fragment<'a> {
+    pub index: Option<u32>,
+    pub id: &'a Value,
+    pub name: &'a Value,
+    /// A piece of JSON text, or the whole value.
+    pub arguments: &'a Value,
+    /// What the vendor needs back with the call.
+    pub meta: Option<Value>,
+}
+
+impl<'a> Fragment<'a> {
+    pub fn of_arguments(index: Option<u32>, arguments: &'a Value) -> Self {
+        const NONE: &Value = &Value::Absent;
+        Self { index, id: NONE, name: NONE, arguments, meta: None }
+    }
+}
+
 #[derive(Default)]
 pub struct Calls(Vec<Partial>);
 
@@ -20,19 +38,18 @@ struct Partial {
     last_fragment: usize,
     /// Some fragment did not start with the one before it, so they are not each the whole so far.
     has_increments: bool,
-    extra_content: Value,
+    meta: Option<Value>,
 }
 
 impl Calls {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    pub fn len(&self) -> usize {
+        self.0.len()
     }
 
     /// Returns how many bytes the fragment added.
-    pub fn add(&mut self, fragment: &Value) -> Result<usize> {
-        let function = if fragment.get("function").is_some() { fragment.get("function") } else { fragment };
-        let (index, name) = (fragment.get("index").as_count(), function.get("name").text());
-        let [id, arguments] = [fragment.get("id"), function.get("arguments")].map(|field| match field {
+    pub fn add(&mut self, fragment: Fragment<'_>) -> Result<usize> {
+        let (index, name) = (fragment.index, fragment.name.text());
+        let [id, arguments] = [fragment.id, fragment.arguments].map(|field| match field {
             Value::Absent | Value::Null | Value::Text(_) => field.text(),
             other => other.to_json().into(),
         });
@@ -48,7 +65,8 @@ impl Calls {
             }
         };
         let Some(call) = self.0.get_mut(at) else { return Ok(0) };
-        let added = id.len() + name.len() + arguments.len();
+        let added =
+            id.len() + name.len() + arguments.len() + fragment.meta.as_ref().map_or(0, |meta| meta.to_json().len());
         if call.id.is_empty() {
             call.id = id;
         }
@@ -60,9 +78,7 @@ impl Calls {
             call.last_fragment = call.arguments.len();
             call.arguments.push_str(&arguments);
         }
-        if let Some(extra_content) = fragment.get("extra_content").if_some() {
-            call.extra_content = extra_content;
-        }
+        call.meta = fragment.meta.or(call.meta.take());
         Ok(added)
     }
 
@@ -86,10 +102,11 @@ impl Calls {
         (!starts_another).then_some(at)
     }
 
-    pub fn finish(self) -> List<Rc<ToolCall>> {
+    /// `tagged` makes a call's `providerMeta` of its fragments' `meta`.
+    pub fn finish(self, tagged: &dyn Fn(Value) -> Value) -> List<Rc<ToolCall>> {
         let mut calls: Vec<Rc<ToolCall>> = Vec::new();
         for partial in self.0 {
-            let call = partial.finish();
+            let call = partial.finish(tagged);
             let repeats = |earlier: &Rc<ToolCall>| {
                 !call.id.is_empty() && earlier.id == call.id && earlier.name == call.name && earlier.args == call.args
             };
@@ -102,9 +119,8 @@ impl Calls {
 }
 
 impl Partial {
-    fn finish(self) -> ToolCall {
-        let meta =
-            self.extra_content.if_some().map(|extra| object! { "openaiChat": object! { "extraContent": extra } });
+    fn finish(self, tagged: &dyn Fn(Value) -> Value) -> ToolCall {
+        let meta = self.meta.map(tagged);
         let with = |arguments: &str| {
             ToolCall::new(self.id.clone(), self.name.clone(), &Text::copy(arguments).into(), meta.clone().into())
         };
