@@ -3,12 +3,15 @@ import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { answerStream, toolCallStream } from './chat-stream.js';
 import { stepAt, writeScript } from './script.js';
+import { vendorStreams } from './vendor-streams.js';
 
 // The largest TLS record: how a fast stream reaches a client, cut without regard for where events end.
 const SLICE_BYTES = 16 * 1024;
 
 const script = writeScript(JSON.parse(process.argv[2]));
 const bodies = [...script.calls.map(toolCallStream), answerStream(script.tokens)];
+// The other formats have only the answer.
+const vendorBodyAt = vendorStreams(script.tokens);
 
 function bodyFor({ stream, tools, messages: [system, ...conversation] }) {
   const body = bodies[stepAt(conversation.length)];
@@ -23,7 +26,8 @@ function bodyFor({ stream, tools, messages: [system, ...conversation] }) {
 
 const server = createServer(async (request, response) => {
   try {
-    const body = bodyFor(await json(request));
+    const asked = await json(request);
+    const body = vendorBodyAt(request.url) ?? bodyFor(asked);
     response.writeHead(200, { 'content-type': 'text/event-stream; charset=utf-8' });
     for (let start = 0; start < body.length; start += SLICE_BYTES) {
       response.write(body.subarray(start, start + SLICE_BYTES));

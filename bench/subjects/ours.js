@@ -1,4 +1,13 @@
-import { Agent, defineInstruction, defineTool, LLMCall, Loop, Parallel, Sequence } from '../../pkg/index.js';
+import {
+  Agent,
+  createProvider,
+  defineInstruction,
+  defineTool,
+  LLMCall,
+  Loop,
+  Parallel,
+  Sequence,
+} from '../../pkg/index.js';
 
 export async function createAgent(scenario) {
   const agent = await buildAgent(scenario);
@@ -7,7 +16,9 @@ export async function createAgent(scenario) {
 
 export async function buildAgent(scenario) {
   const { settings, endpoint, model } = scenario;
-  const provider = endpoint ? (await import('../../pkg/providers.js')).openai(endpoint) : scriptedProvider(scenario);
+  const provider = endpoint
+    ? createProvider({ kind: 'openai', ...endpoint, ...settings.providerOptions })
+    : scriptedProvider(scenario);
   const builder = Agent.create({ provider, model, maxIterations: scenario.maxModelCalls })
     .system(scenario.system)
     .tools(scenario.tools.map((tool) => defineTool(tool)));

@@ -1,4 +1,5 @@
 import { OURS, SUBJECTS } from '../subjects/names.js';
+import { OTHER_CODECS } from './codec-streams.js';
 
 const UNRECORDED = SUBJECTS.filter((name) => name !== 'ours-recorded');
 const SHORT_TURN = { steps: 2, resultChars: 100 };
@@ -62,6 +63,21 @@ export const WORKLOADS = [
     overHttp: true,
     settings: { steps: 0, answerTokens: 20_000 },
     metrics: [{ key: 'perToken', label: 'CPU per token', unit: 'µs', targets: { ours: { timesPeer: 6 } } }],
+  }),
+  workload({
+    name: 'codec-streams',
+    overHttp: true,
+    subjects: ['ours'],
+    settings: { steps: 0, answerTokens: 20_000 },
+    metrics: [
+      ...['openai', ...OTHER_CODECS].map((key) => ({ key, label: `CPU per token, ${key}`, unit: 'µs' })),
+      ...OTHER_CODECS.map((kind) => ({
+        key: `${kind}/openai`,
+        label: `${kind} / openai`,
+        unit: 'x',
+        targets: { ours: { atMost: 1.5 } },
+      })),
+    ],
   }),
   workload({
     name: 'http-steps',

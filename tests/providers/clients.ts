@@ -1,4 +1,4 @@
-// The ways in which the tests call the OpenAI provider.
+// The ways in which the tests call a provider.
 import { Agent, defineTool } from 'agentfootprint-wasm';
 import { openai } from 'agentfootprint-wasm/providers';
 import { serve } from '../support/openai-server.ts';
@@ -37,7 +37,7 @@ export async function streamed(provider, request = REQUEST) {
 }
 
 /** A provider that sends nothing, and gets `body` in reads that end at `offsets`. */
-export function reading(body, offsets = []) {
+export function reading(body, offsets = [], create = openai, apiKey = 'test') {
   const bytes = Buffer.from(body);
   const ends = [...offsets, bytes.length];
   async function fetch() {
@@ -48,7 +48,7 @@ export function reading(body, offsets = []) {
     }
     return new Response(new ReadableStream({ pull }));
   }
-  return openai({ apiKey: 'test', fetch, maxRetries: 0 });
+  return create({ baseURL: 'http://127.0.0.1:9', apiKey, fetch, maxRetries: 0 });
 }
 
 export const offsetsOf = (body) => [...Buffer.from(body).keys()];

@@ -45,12 +45,7 @@ test.each([
   ],
   ['an error document with status 200', { body: { error: GPU } }, REPORTED, /GPU fell over/],
   ['the finish reason error', sse(text('Half'), finish('error'), DONE), REPORTED, /'error'/],
-  [
-    'a chunk that is not JSON',
-    sse(text('Half'), '{"choices":[', finish(), DONE),
-    'ERR_MALFORMED_REPLY',
-    /not JSON/,
-  ],
+  ['a chunk that is not JSON', sse(text('Half'), '{"choices":[', finish(), DONE), 'ERR_MALFORMED_REPLY', /not JSON/],
   ['a web page', { body: '<!doctype html><title>Welcome</title>' }, REPORTED, /web page.*baseURL/],
   ['a 401', refusal(401, { message: 'Wrong key' }), REPORTED, /401.*Wrong key/],
   ['an error wrapped in an array', { status: 400, body: [{ error: GPU }] }, REPORTED, /400.*GPU fell over/],
