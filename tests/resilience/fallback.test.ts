@@ -1,4 +1,4 @@
-import { mock, openai, recordRun } from 'agentfootprint-wasm';
+import { anthropic, azureOpenai, mock, ollama, openai, recordRun } from 'agentfootprint-wasm';
 import {
   fallbackProvider,
   resilientProvider,
@@ -62,6 +62,27 @@ test.each([
   const { baseURL, requests } = await serve(refusal(400), answer('ok'));
   await ran([], undefined, { provider: withFallback(...providersOf(baseURL)) });
   expect(requests.map(({ body }) => body.model)).toEqual(['m', model]);
+});
+
+test("Anthropic's overload inside a 200 is retried, and each further vendor is asked for its own model", async () => {
+  const overloaded = `event: error\ndata: {"type":"error","error":{"type":"overloaded_error","message":"Busy"}}\n\n`;
+  const { baseURL, requests } = await serve(overloaded, overloaded, ...Array(2).fill(refusal(400)), answer('ok'));
+  const azure = (deployment) => azureOpenai({ endpoint: baseURL, apiKey: 'k', apiVersion: 'v', deployment });
+  const providers = [
+    anthropic({ baseURL, apiKey: 'k' }),
+    ollama('qwen3', { baseURL: new URL(baseURL).origin }),
+    azure('east'),
+    azure('west'),
+  ];
+  const provider = resilientProvider(providers, { retry: { ...QUICK, maxAttempts: 2 } });
+  expect((await ran([], undefined, { provider })).answer).toBe('ok');
+  expect(requests.map(({ url, body }) => /deployments.(\w+)/.exec(url)?.[1] ?? body.model)).toEqual([
+    'm',
+    'm',
+    'qwen3',
+    'east',
+    'west',
+  ]);
 });
 
 test('a wrapper can do what all its providers can', () => {

@@ -2,7 +2,7 @@
 
 use super::Resilient;
 use crate::adapters::model::{Call, Reply, Request};
-use crate::adapters::providers::ProviderDefinition;
+use crate::adapters::providers::{ProviderDefinition, RemoteDefinition};
 use crate::engine::{HostSlot, Result, Text};
 use crate::events::payloads::FallbackTriggered;
 
@@ -42,16 +42,27 @@ impl FallbackDefinition {
 /// The model that a fallback asks for in place of the request's, which is the primary's and which another vendor
 /// would refuse.
 pub(super) fn own_model(fallback: &ProviderDefinition, primary: &ProviderDefinition) -> Option<Text> {
-    let (vendor, default_model) = vendor_of(fallback)?;
-    default_model.or_else(|| vendor_of(primary).is_none_or(|(other, _)| other != vendor).then(Text::default))
+    let fallback = remote_in(fallback)?;
+    // An Azure deployment is a default that nobody chose, and differs from one provider to the next.
+    let has_same_models = |primary: &RemoteDefinition| {
+        vendor_of(primary) == vendor_of(fallback)
+            && (primary.is_model_chosen || primary.default_model == fallback.default_model)
+    };
+    let keeps_request = !fallback.is_model_chosen && remote_in(primary).is_some_and(has_same_models);
+    (!keeps_request).then(|| fallback.default_model.clone())
 }
 
-/// Whose models the provider serves, and its `defaultModel`. Nothing for a provider that has no default.
-fn vendor_of(provider: &ProviderDefinition) -> Option<(Text, Option<Text>)> {
+/// The HTTP provider that is asked first. No other kind has a default model.
+fn remote_in(provider: &ProviderDefinition) -> Option<&RemoteDefinition> {
     match provider {
         ProviderDefinition::Hosted(_) | ProviderDefinition::Mock(_) => None,
-        ProviderDefinition::Openai(openai) => Some(("openai".into(), openai.default_model.clone())),
+        ProviderDefinition::Remote(remote) => Some(remote),
         #[cfg(not(feature = "agents-only"))]
-        ProviderDefinition::Resilient(wrapper) => vendor_of(&wrapper.primary.provider),
+        ProviderDefinition::Resilient(wrapper) => remote_in(&wrapper.primary.provider),
     }
+}
+
+/// `openai` for `browser-openai` and `openai-responses` too.
+fn vendor_of(remote: &RemoteDefinition) -> Option<&str> {
+    remote.name.split('-').find(|word| *word != "browser")
 }

@@ -56,7 +56,7 @@ struct Resilient {
 
 struct Member {
     provider: Rc<dyn Model>,
-    /// Asked for in place of the request's model. The empty string means the provider's default.
+    /// Asked for in place of the request's model.
     model: Option<Text>,
 }
 
