@@ -2,7 +2,6 @@
 
 import * as is from '../check.js';
 import { invalidArgument } from '../errors.js';
-import type { LLMProvider } from '../providers/types.js';
 import { observer, predicate } from './callbacks.js';
 import type { FallbackProviderOptions, ProviderChoice } from './fallback.js';
 import { checkProvider, type Member, type ResilientProvider, Wrapper } from './wrapper.js';
@@ -11,7 +10,7 @@ export function readChoices(where: string, choices: readonly ProviderChoice[]): 
   const [first, ...rest] = Array.from(choices, (choice, at): Member => {
     const what = `${where}: provider ${at + 1}`;
     const hasModel = is.isObject(choice) && 'provider' in choice && !('complete' in choice);
-    const member = hasModel ? { ...(choice as Member) } : { provider: choice as LLMProvider };
+    const member = hasModel ? { ...(choice as Member) } : { provider: choice };
     is.checkOptions<Member>(what, member, { provider: is.anything, model: is.text });
     checkProvider(what, member.provider);
     return member;

@@ -39,20 +39,11 @@ function toolsOf(seen) {
         return text('stepped');
       },
     ],
-    region: [
-      (args) => text(JSON.stringify(args)),
-      object({
-        region: { type: 'string', 'x-mcp-header': 'Region' },
-        page: object({ size: { type: 'integer', 'x-mcp-header': 'Size' } }),
-      }),
-    ],
     seen: [() => text(JSON.stringify(seen))],
     env: [({ name }) => text(process.env[name])],
     pid: [() => text(process.pid)],
     die: [
-      () =>
-        void process.stderr.write(`out of luck ${process.env.API_TOKEN}\n`, () => process.exit(3)) ??
-        new Promise(() => {}),
+      () => new Promise(() => process.stderr.write(`out of luck ${process.env.API_TOKEN}\n`, () => process.exit(3))),
     ],
     ping: [async (_, { server }) => text(JSON.stringify(await server.ping()))],
     poll: [
