@@ -12,6 +12,7 @@ export type ErrorCode =
   | 'ERR_AMBIGUOUS_RUN'
   | 'ERR_BRANCH_FAILED'
   | 'ERR_CALLBACK'
+  | 'ERR_CIRCUIT_OPEN'
   | 'ERR_CLAIM_LOST'
   | 'ERR_COMPACTION_UNMEASURABLE'
   | 'ERR_CONTEXT_WINDOW_EXCEEDED'
@@ -27,6 +28,10 @@ export type ErrorCode =
   | 'ERR_KEY_REUSED'
   | 'ERR_LIMIT'
   | 'ERR_MALFORMED_REPLY'
+  | 'ERR_MCP'
+  | 'ERR_MCP_CLOSED'
+  | 'ERR_MCP_TIMEOUT'
+  | 'ERR_MCP_TOOL'
   | 'ERR_MESSAGE_DENIED'
   | 'ERR_NOT_A_RECORDING'
   | 'ERR_NOT_INITIALIZED'
@@ -80,6 +85,9 @@ export class AgentFootprintError extends Error {
   /** With `ERR_UNRECORDED_TOOL_CALL`: the call that stopped the fork. */
   declare readonly toolName?: string;
   declare readonly args?: unknown;
+  /** With `ERR_MCP`: the HTTP status and the JSON-RPC error code, where there is one. */
+  declare readonly status?: number;
+  declare readonly rpcCode?: number;
   /** From `fork`: how far it got. */
   declare readonly recording?: Recording;
 
@@ -125,6 +133,17 @@ export class ProviderError extends AgentFootprintError {
   declare readonly status?: number;
   /** The vendor's own code for the error. */
   declare readonly vendorCode?: string;
+  /** Under `withRetry`: whether the same request may succeed later, if that is known. */
+  declare readonly retryable?: boolean;
+  /** Under `withRetry`: how long the server asked us to wait. */
+  declare readonly retryAfterMs?: number;
+}
+
+/** A circuit breaker refused the call. `cause` is the failure that opened it. */
+export class CircuitOpenError extends ProviderError {
+  override name = 'CircuitOpenError';
+  /** When calls are let through again, in ms since the epoch. */
+  declare readonly retryAfter: number;
 }
 
 /** The vendor refused a request for being too long. */
@@ -132,6 +151,11 @@ export class ContextWindowExceededError extends ProviderError {
   override name = 'ContextWindowExceededError';
   declare readonly limitTokens?: number;
   declare readonly actualTokens?: number;
+}
+
+/** No Ollama server answered. */
+export class OllamaUnavailableError extends ProviderError {
+  override name = 'OllamaUnavailableError';
 }
 
 /** Whether the vendor refused a request for being too long. */
@@ -163,11 +187,18 @@ export function errorOf({ code, message, fields }: Fault, options?: ErrorOptions
   if (code === 'ERR_RUN_ABORTED' || code === 'ERR_RUN_TIMEOUT')
     return Object.assign(new RunAbortedError(code, message, options), fields);
   if (fields?.provider === undefined) return Object.assign(new AgentFootprintError(code, message, options), fields);
+  if (code === 'ERR_CIRCUIT_OPEN') return Object.assign(new CircuitOpenError(code, message, options), fields);
   // One of our providers, wrapped in the user's own, has said it all already.
   if (options?.cause instanceof ProviderError) return options.cause;
   if (code === 'ERR_CONTEXT_WINDOW_EXCEEDED') {
     return Object.assign(new ContextWindowExceededError(code, message, options), fields);
   }
-  const name = fields.provider === 'openai' ? 'OpenAIProviderError' : 'ProviderError';
-  return Object.assign(new ProviderError(code, message, options), fields, { name });
+  if (code === 'ERR_PROVIDER_UNREACHABLE' && fields.provider === 'ollama') {
+    const advice = 'Start it with `ollama serve`, or set `baseURL`.';
+    return Object.assign(new OllamaUnavailableError(code, `${message}. ${advice}`, options), fields);
+  }
+  const vendor = ['OpenAI', 'Anthropic', 'Gemini', 'Ollama', 'Bedrock'].find((name) =>
+    fields.provider?.split('-').includes(name.toLowerCase()),
+  );
+  return Object.assign(new ProviderError(code, message, options), fields, { name: `${vendor ?? ''}ProviderError` });
 }

@@ -6,4 +6,5 @@ export * from './engine.js';
 export * from './explain.js';
 export * from './observe.js';
 export * from './providers.js';
+export * from './resilience.js';
 export * from './security.js';

@@ -65,6 +65,12 @@ failed?: boolean, };
  */
 export type AgentTurnStart = { turnIndex: number, userPrompt: string, };
 
+export type AnthropicFormat = { parallelToolCalls?: boolean, 
+/**
+ * Whether the version of the API has `temperature`.
+ */
+takesTemperature: boolean, };
+
 /**
  * One way in which arguments fail their schema. `got` describes the value and never repeats it.
  */
@@ -74,6 +80,8 @@ export type ArgumentIssue = { path: string, expected: string, got: string, };
  * What happens to a call whose arguments fail the tool's schema.
  */
 export type ArgumentValidation = "enforce" | "warn" | "off";
+
+export type AwsCredentialsDefinition = { accessKeyId: string, secretAccessKey: string, sessionToken?: string, };
 
 export type BackEdgeDefinition = { target: string, condition: HostSlot, maxPasses?: number, };
 
@@ -153,6 +161,15 @@ noise: number, };
 export type BacktrackVerdict = "confirmed" | "not-reproducible" | "not-context" | "inconclusive";
 
 /**
+ * Without credentials, the endpoint's key is a bearer token.
+ */
+export type BedrockFormat = { region: string, credentials?: AwsCredentialsDefinition, 
+/**
+ * A function that gives credentials, called for each request.
+ */
+credentialsSource?: HostSlot, };
+
+/**
  * What happened between a boundary's entry and its exit.
  */
 export type BoundaryAggregate = { runtimeStageId: string, subflowId: string, subflowPath: ReadonlyArray<string>, 
@@ -171,6 +188,17 @@ endedAtMs?: number, durationMs?: number, };
 
 export type BranchName = { id: string, name: string, };
 
+export type BreakerDefinition = { failureThreshold?: number, cooldownMs?: number, halfOpenSuccessThreshold?: number, shouldCount?: HostSlot, onStateChange?: HostSlot, 
+/**
+ * A function that keeps the value it is given, and gives the one it keeps. The host holds the circuit,
+ * so that all who use the provider share it.
+ */
+circuit: HostSlot, 
+/**
+ * A function that keeps the error that opened the circuit, and one that throws it again.
+ */
+keepFailure: HostSlot, throwFailure: HostSlot, };
+
 /**
  * Where a provider may cache the request up to.
  */
@@ -178,7 +206,11 @@ export type CacheMarker = { field: 'system' | 'tools' | 'messages',
 /**
  * The last piece of that field that may be cached.
  */
-boundaryIndex: number, ttl: 'short' | 'long', reason: string, };
+boundaryIndex: number, 
+/**
+ * How much of `systemPrompt` that piece and those before it make up, unless it is all.
+ */
+boundaryChars?: number, ttl: 'short' | 'long', reason: string, };
 
 export type CachePolicyDefinition = "cached" | "never" | { "until": HostSlot };
 
@@ -221,6 +253,8 @@ question: 'reply' | 'tool-call', verdict: BacktrackVerdict, causes: Array<Array<
 export type ChangeKind = "added" | "removed" | "changed" | "moved";
 
 export type ChartDefinition = { id: string, name: string, stages: Array<StageDefinition>, answer: HostSlot, };
+
+export type ChatFormat = { reasoning?: boolean, };
 
 /**
  * When a person must consent to a call.
@@ -550,6 +584,8 @@ stageReads?: Readonly<Record<string, unknown>>,
  */
 stageWrites?: Readonly<Record<string, unknown>>, children?: ReadonlyArray<ExecutionNode>, next?: ExecutionNode, };
 
+export type FallbackDefinition = { shouldFallback?: HostSlot, onFallback?: HostSlot, };
+
 /**
  * A fallback took over.
  */
@@ -721,6 +757,49 @@ export type LoopDefinition = { identity: Identity, body: ChildDefinition, times?
 
 export type MapReduceDefinition = { prompt: string, shardCount: number, split: HostSlot, reduce: MergeDefinition, };
 
+export type McpCall = { tool: string, 
+/**
+ * The arguments that are repeated as headers: each is a header's name, then the path to its argument.
+ */
+marked: Array<Array<string>>, args: unknown, };
+
+export type McpDefinition = { name: string, clientName: string, clientVersion: string, timeoutMs?: number, transport: McpTransportDefinition, };
+
+export type McpHttpDefinition = { url: string, headers: Array<[string, string]>, fetch?: HostSlot, maxAttempts?: number, maxWaitMs?: number, onRetry?: HostSlot, };
+
+/**
+ * One of a server's tools.
+ */
+export type McpListing = { 
+/**
+ * The name that the model is shown.
+ */
+name: string, description: string, 
+/**
+ * JSON Schema, as JSON text.
+ */
+inputSchema: string, 
+/**
+ * The server's name for it.
+ */
+tool: string, marked: Array<Array<string>>, };
+
+export type McpOperation = "connect" | "list" | { "call": McpCall } | "cancel" | "close";
+
+export type McpStdioDefinition = { 
+/**
+ * A function that starts the process, in place of any earlier one.
+ */
+start: HostSlot, 
+/**
+ * A function that writes a line to it.
+ */
+write: HostSlot, env: Array<[string, string]>, };
+
+export type McpTransportDefinition = { "http": McpHttpDefinition } | { "stdio": McpStdioDefinition } | { "hosted": HostSlot };
+
+export type MemberDefinition = { provider: ProviderDefinition, model?: string, };
+
 /**
  * An entry was recalled.
  */
@@ -803,11 +882,11 @@ export type NarrativeEntry = { type: 'stage' | 'step' | 'condition' | 'fork' | '
  */
 key?: string, };
 
-export type OpenAiDefinition = { endpoint: EndpointDefinition, defaultModel?: string, defaultMaxTokens?: number, reasoning?: boolean, 
+export type OllamaFormat = { 
 /**
- * More fields for the request body, as JSON text.
+ * `think`, `keepAlive` and `numCtx`, as JSON text.
  */
-extraBody?: string, };
+options: string, };
 
 export type OutputDefinition = { 
 /**
@@ -954,7 +1033,7 @@ text: string, };
  */
 export type ProbeOutcome = "wrong" | "right" | "error" | "cut-off" | "tool-call";
 
-export type ProviderDefinition = { "hosted": HostedDefinition } | { "mock": MockDefinition } | { "openai": OpenAiDefinition };
+export type ProviderDefinition = { "hosted": HostedDefinition } | { "mock": MockDefinition } | { "remote": RemoteDefinition } | { "resilient": ResilientDefinition };
 
 /**
  * Whether the system prompt and the tools are composed on every iteration or only on the first.
@@ -997,6 +1076,28 @@ export type RecorderRow = { id: string, name: string, description?: string, pref
 
 export type ReflectionDefinition = { proposerPrompt: string, criticPrompt: string, marker: string, passes: number, };
 
+export type RemoteDefinition = { name: string, format: WireFormat, endpoint: EndpointDefinition, 
+/**
+ * Stands in for the endpoint's base URL.
+ */
+vendorUrl: string, path: string, 
+/**
+ * In `authorization`, the key goes as a bearer token.
+ */
+keyHeader: string, 
+/**
+ * How to supply a key, if one is needed.
+ */
+keyAdvice?: string, defaultModel: string, 
+/**
+ * The user named that model.
+ */
+isModelChosen: boolean, defaultMaxTokens?: number, 
+/**
+ * More fields for the request body, as JSON text.
+ */
+extraBody: string, carriesSystemMessages: boolean, carriesForcedTool: boolean, carriesOutputSchema: boolean, };
+
 /**
  * `atMost` is a 95% upper bound on the rate. With `noise: 0` it is the rate itself.
  */
@@ -1011,6 +1112,16 @@ export type ResilienceOutputCannedUsed = { rawOutputPreview: string, fallbackErr
  * The answer failed the output schema, and the fallback is about to run.
  */
 export type ResilienceOutputFallbackTriggered = { stage: 'json-parse' | 'schema-validate', rawOutputPreview: string, primaryErrorMessage: string, retriesSpent?: number, };
+
+export type ResiliencePolicy = { "retry": RetryDefinition } | { "fallback": FallbackDefinition } | { "breaker": BreakerDefinition };
+
+export type ResilientDefinition = { name: string, primary: MemberDefinition, fallbacks: Array<MemberDefinition>, policy: ResiliencePolicy, 
+/**
+ * A function that gives the `name`, `message`, `code`, `retryable` and `retryAfterMs` of a thrown value.
+ */
+inspect: HostSlot, };
+
+export type ResponsesFormat = { reasoning?: boolean, };
 
 export type ResultCeiling = { 
 /**
@@ -1037,6 +1148,8 @@ input: unknown,
 answers?: unknown, };
 
 export type RetrievalCandidate = { id: string, score: number, rank: number, admitted: boolean, reason?: 'below-threshold' | 'over-max-entries' | 'over-char-budget' | 'over-budget', };
+
+export type RetryDefinition = { maxAttempts?: number, initialDelayMs?: number, backoffFactor?: number, maxDelayMs?: number, shouldRetry?: HostSlot, onRetry?: HostSlot, };
 
 /**
  * Yours to emit: a guardrail saw a risk.
@@ -1426,6 +1539,8 @@ export type WindowDefinition = { name: string, keepRecentTurns: number, keepLast
  * Without it, the number of turns decides.
  */
 thresholdTokens?: number, summarizer?: SummarizerDefinition, };
+
+export type WireFormat = { "chat": ChatFormat } | { "responses": ResponsesFormat } | { "anthropic": AnthropicFormat } | "gemini" | { "ollama": OllamaFormat } | { "bedrock": BedrockFormat };
 
 export type WithheldReason = "permission" | "skill_inactive" | "gated" | "cost_guard";
 

@@ -9,6 +9,7 @@ import type { PauseCheckpoint } from '../guards/pause.js';
 import { MAX_VALUE_CHARS } from '../host/values.js';
 import { type Attachment, describeAttachments } from '../providers/attachments.js';
 import type { ResumptionCore, RunnerCore } from '../wasm/exports.js';
+import { requireFullBuild } from '../wasm/full-build.js';
 import type { Rebuilt } from '../wasm/instance.js';
 
 /** The input of a run. A plain string means `{ message }`. */
@@ -184,6 +185,7 @@ export function launchOf(caller: string, origin: Origin, options: RunOptions | u
   } = origin;
   if (identity) is.checkOptions('The identity', identity, IDENTITY_RULES, 'conversationId');
   if (durable) checkDurable(durable);
+  if (durable) requireFullBuild('A durable run');
   return {
     message,
     context: {

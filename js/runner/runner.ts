@@ -16,6 +16,7 @@ import { whenReady } from '../wasm/collect.js';
 import { instance, Rebuilt } from '../wasm/instance.js';
 import { Catalog, describers, type RunnerLike } from './catalog.js';
 import { RunHandle } from './handle.js';
+import { RunsInFlight } from './in-flight.js';
 import {
   type Callee,
   type Launch,
@@ -71,6 +72,8 @@ export abstract class RunnerBase {
   readonly core: Rebuilt<RunnerCore>;
   /** @internal */
   readonly attachments = new Attachments();
+  /** @internal */
+  readonly runs = new RunsInFlight();
   /** @internal */
   readonly blueprint: Blueprint;
   readonly #slots = new Catalog();
@@ -161,6 +164,7 @@ export abstract class RunnerBase {
         watchers?.release();
         const checkpoint = isSuccess ? undefined : (outcome as AgentFootprintError).checkpoint;
         if (checkpoint) Object.assign(outcome as object, { checkpoint: signed(checkpoint, this.blueprint.givenId) });
+        this.runs.end(task, isSuccess, outcome);
         onEnd(isSuccess, outcome, extra);
       },
     });
@@ -172,6 +176,7 @@ export abstract class RunnerBase {
       if (durable ?? resumption) exports.continueRun(task.id, resumption, durable?.key);
     });
     watchers?.begin(task);
+    if (method !== 'replay') this.runs.begin(task);
     if (timeoutMs < Infinity) task.abortAfter(timeoutMs);
     signals?.forEach((signal) => task.abortOn(signal));
     return task;

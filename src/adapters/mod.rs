@@ -3,9 +3,11 @@
 mod env;
 mod host;
 pub mod http;
+pub mod mcp;
 pub mod model;
 pub mod permission;
 pub mod providers;
+pub mod resilience;
 pub mod schema;
 mod tool;
 

@@ -80,7 +80,7 @@ impl ModelCaller {
         let started_ms = env.now();
         let stream = Stream::new(scope, iteration, is_withheld || scope.held_outside::<HoldsTokens>().is_some());
         let on_delta: OnDelta<'_> = &|delta| stream.take(delta);
-        let call = Call { env, origin: Origin::Stage(scope.stage().clone()), on_delta: streams.then_some(on_delta) };
+        let call = Call { env, origin: Origin::Stage(scope.stage().clone()), on_delta: streams.then_some(on_delta), is_retried_by_caller: false };
         let reply = scope.effect(effect, self.provider.call(request, &call)).await;
         let duration_ms = env.ms_since(started_ms);
         let reply =

@@ -12,6 +12,8 @@ mod fetch;
 mod guards;
 mod host;
 mod listeners;
+#[cfg(not(feature = "agents-only"))]
+mod mcp;
 mod provider;
 mod recorder;
 mod run;

@@ -48,6 +48,13 @@ impl Endpoint {
         self.url.split('?').next().unwrap_or_default()
     }
 
+    /// The URL with more path, and with `parameter` if that is not empty.
+    pub fn url_to(&self, path: &str, parameter: &str) -> Text {
+        let own = self.url.split_once('?').unwrap_or_default().1;
+        let query = [own, parameter].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("&");
+        [self.shown_url(), path, if query.is_empty() { "" } else { "?" }, &query].concat().into()
+    }
+
     pub fn timeout_ms(&self) -> f64 {
         self.definition.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS)
     }
@@ -62,7 +69,7 @@ impl Endpoint {
         let query = self.url.split(['?', '&']).skip(1).filter_map(|parameter| parameter.split_once('='));
         let holds_secret = |name: &str| {
             let name = name.to_ascii_lowercase();
-            ["auth", "key", "token", "secret", "cookie", "sig"].iter().any(|word| name.contains(word))
+            ["auth", "key", "token", "secret", "cookie", "sig", "password"].iter().any(|word| name.contains(word))
         };
         let named = headers.chain(query).filter(|(name, _)| holds_secret(name)).map(|(_, value)| value.trim());
         // A server would echo the part after a scheme such as `Bearer`, one cookie, or a parameter decoded.
@@ -114,7 +121,7 @@ impl Endpoint {
                 self.provider
             ));
         }
-        Ok(HttpRequest { url: self.url.clone(), headers, body, fetch: self.definition.fetch })
+        Ok(HttpRequest { method: "POST", url: self.url.clone(), headers, body, fetch: self.definition.fetch })
     }
 }
 

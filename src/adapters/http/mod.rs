@@ -7,15 +7,17 @@ mod retry;
 mod template;
 
 pub use endpoint::{Endpoint, EndpointDefinition};
-pub use exchange::{Decoder, exchange};
+pub use exchange::{Decoder, Framer, exchange};
 pub use failure::Failure;
-pub use retry::Retries;
-pub use template::Template;
+pub use retry::{LONGEST_OBEYED_HINT_MS, Retries, heed_headers, retry_reason};
+pub use template::{Template, strip};
 
 use super::HostCall;
 use crate::engine::{HostSlot, Text};
 
 pub struct HttpRequest {
+    /// Only `POST` sends the body.
+    pub method: &'static str,
     pub url: Text,
     pub headers: Vec<(Text, Text)>,
     pub body: Vec<u8>,

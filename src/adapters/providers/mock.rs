@@ -97,7 +97,7 @@ fn estimate(request: &Request, reply: &Reply) -> Usage {
 fn words(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let rest = text.trim_start_matches(|char: char| !char.is_whitespace()).trim_start();
-        let word = text.strip_suffix(rest).filter(|word| !word.is_empty())?;
+        let word = text.get(..text.len() - rest.len()).filter(|word| !word.is_empty())?;
         text = rest;
         Some(word)
     })

@@ -45,7 +45,7 @@ impl Summarizer {
                 messages,
                 ..Request::default()
             };
-            let call = Call { env: scope.env(), origin: Origin::Stage(scope.stage().clone()), on_delta: None };
+            let call = Call { env: scope.env(), origin: Origin::Stage(scope.stage().clone()), on_delta: None, is_retried_by_caller: false };
             Ok(match self.provider.call(&request, &call).await {
                 Ok(reply) => reply.into(),
                 Err(error) => object! { "error": error.message() },
