@@ -4,11 +4,12 @@ import { setUpAndBuild } from './lib/ready.js';
 import { handOver } from './lib/shell.js';
 
 if (!process.env.OPENAI_BASE_URL) {
-  console.error(`The live test needs an OpenAI-compatible server. Name one:
+  console.error(`The live test needs a server such as llama.cpp's, which speaks three formats. Name one:
 
   OPENAI_BASE_URL=http://127.0.0.1:8080/v1 npm run test:live
 
-Add OPENAI_API_KEY and LLM_MODEL if the server needs them.`);
+Add OPENAI_API_KEY and LLM_MODEL if the server needs them. If it lacks Responses or
+Anthropic Messages, list the providers that it does serve, as in LLM_FORMATS=openai.`);
   process.exit(1);
 }
 

@@ -24,7 +24,7 @@ Options of why:
   --wrong TEXT                What a wrong answer contains
   --wrong-pattern REGEXP      Or an expression that it matches, without slashes
   --base-url URL              An OpenAI-compatible server. By default OPENAI_BASE_URL, else OpenAI.
-                              The key is taken from OPENAI_API_KEY
+                              OPENAI_API_KEY goes only to OpenAI or to OPENAI_BASE_URL
   --model NAME                Replaces the recorded model's name
   --max-calls N               The budget of model calls. ${DEFAULT_MAX_CALLS} by default
   --noise RATE                How often the answer flips by chance; 0 if never. Estimated by default

@@ -3,9 +3,16 @@
 use super::META_KEY;
 use super::claude::{self, Breakpoint, Sampling};
 use crate::adapters::Tool;
-use crate::adapters::providers::remote::{Ask, Attachment, Body, Entry, Part, object_schema, plain_id, visible};
+use crate::adapters::providers::remote::{Ask, Attachment, Body, Entry, Part, Turns, object_schema, plain_id, visible};
 use crate::engine::{Text, Value};
 use crate::events::payloads::Role;
+
+const TURNS: Turns = Turns {
+    user: r#"{"role":"user","content":["#,
+    model: r#"{"role":"assistant","content":["#,
+    text_part: text_block,
+    results_stand_alone: false,
+};
 
 pub fn body(ask: &Ask<'_>, calls_one_at_a_time: bool) -> Vec<u8> {
     let (request, sampling, spent_tools) = (ask.request, Sampling::of(ask), claude::spent_tools(ask));
@@ -37,9 +44,8 @@ pub fn body(ask: &Ask<'_>, calls_one_at_a_time: bool) -> Vec<u8> {
     // Anthropic refuses reasoning without a signature. Some compatible servers give none, and want it back all the same.
     let needs_signatures = ask.endpoint.is_default();
     let format = if needs_signatures { META_KEY } else { "anthropic-compatible" };
-    let openings = [r#"{"role":"user","content":["#, r#"{"role":"assistant","content":["#];
     body.open(r#""messages":["#);
-    body.push_turns(request, openings, text_block, &mut |body, entry| {
+    body.push_turns(request, &TURNS, &mut |body, entry| {
         let end = messages_end.filter(|end| end.index == entry.place);
         body.push_message(entry, end.is_none().then_some(format), &|entry| {
             let mut blocks = encode_message(entry, needs_signatures);

@@ -3,9 +3,16 @@
 use super::META_KEY;
 use crate::adapters::Tool;
 use crate::adapters::providers::anthropic::claude::{self, Breakpoint, Sampling};
-use crate::adapters::providers::remote::{Ask, Attachment, Body, Entry, Part, object_schema, plain_id, visible};
+use crate::adapters::providers::remote::{Ask, Attachment, Body, Entry, Part, Turns, object_schema, plain_id, visible};
 use crate::engine::{Result, Text, Value};
 use crate::events::payloads::Role;
+
+const TURNS: Turns = Turns {
+    user: r#"{"role":"user","content":["#,
+    model: r#"{"role":"assistant","content":["#,
+    text_part: text_block,
+    results_stand_alone: false,
+};
 
 pub fn body(ask: &Ask<'_>) -> Result<Vec<u8>> {
     let (request, sampling) = (ask.request, Sampling::of(ask));
@@ -43,8 +50,7 @@ pub fn body(ask: &Ask<'_>) -> Result<Vec<u8>> {
     };
     let mut body = Body::new(ask, &settings);
     body.open(r#""messages":["#);
-    let openings = [r#"{"role":"user","content":["#, r#"{"role":"assistant","content":["#];
-    body.push_turns(request, openings, text_block, &mut |body, entry| {
+    body.push_turns(request, &TURNS, &mut |body, entry| {
         body.push_message(entry, Some(META_KEY), &encode_message);
         messages_end.filter(|end| end.index == entry.place).into_iter().for_each(|end| body.push(&cache_point(end)));
     });

@@ -3,12 +3,19 @@
 use super::{META_KEY, model_name};
 use crate::adapters::Tool;
 use crate::adapters::model::ToolCall;
-use crate::adapters::providers::remote::{Ask, Attachment, Body, Entry, Part, object_schema};
+use crate::adapters::providers::remote::{Ask, Attachment, Body, Entry, Part, Turns, object_schema};
 use crate::engine::{Text, Value};
 use crate::events::payloads::Role;
 
 /// Google's word for a call that never had a signature, such as one that another vendor's model made.
 const NO_SIGNATURE: &str = "skip_thought_signature_validator";
+
+const TURNS: Turns = Turns {
+    user: r#"{"role":"user","parts":["#,
+    model: r#"{"role":"model","parts":["#,
+    text_part,
+    results_stand_alone: true,
+};
 
 pub fn body(ask: &Ask<'_>) -> Vec<u8> {
     let (request, schema) = (ask.request, ask.output_schema());
@@ -33,8 +40,7 @@ pub fn body(ask: &Ask<'_>) -> Vec<u8> {
     let needs_signatures = !["gemini-1", "gemini-2"].iter().any(|older| model_name(ask).starts_with(older));
     let format = if needs_signatures { META_KEY } else { "gemini-2" };
     body.open(r#""contents":["#);
-    let openings = [r#"{"role":"user","parts":["#, r#"{"role":"model","parts":["#];
-    body.push_turns(request, openings, text_part, &mut |body, entry| {
+    body.push_turns(request, &TURNS, &mut |body, entry| {
         body.push_message(entry, Some(format), &|entry| encode_message(entry, needs_signatures));
     });
     body.close("]");

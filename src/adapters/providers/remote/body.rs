@@ -9,6 +9,16 @@ use crate::events::payloads::Role;
 /// A comma follows each field and item, until its container is closed.
 pub struct Body(Vec<u8>);
 
+/// How a format writes the turns of a conversation.
+pub struct Turns {
+    /// The start of a turn, up to its list of parts.
+    pub user: &'static str,
+    pub model: &'static str,
+    pub text_part: fn(Text) -> Value,
+    /// Tool results share no turn with the user's words.
+    pub results_stand_alone: bool,
+}
+
 impl Body {
     /// Starts with `settings`, over which the user's extra fields win.
     pub fn new(ask: &Ask<'_>, settings: &Value) -> Self {
@@ -58,26 +68,20 @@ impl Body {
         self.0.push(b',');
     }
 
-    /// Writes the conversation for a format in which two sides alternate, the user first. Neighbouring messages
-    /// of one side share a turn. `openings` start a turn of the user and of the model, up to its list of parts.
-    pub fn push_turns(
-        &mut self,
-        request: &Request,
-        openings: [&str; 2],
-        text_part: fn(Text) -> Value,
-        push_parts: &mut dyn FnMut(&mut Self, &Entry),
-    ) {
-        let [user, model] = openings;
-        self.open(user);
-        if request.messages.get(0).is_none_or(|first| first.role == Role::Assistant) {
-            self.push(&text_part(visible(&Text::default())));
+    /// Writes the conversation for a format in which two sides take turns, the user first. Neighbouring messages
+    /// of one side share a turn.
+    pub fn push_turns(&mut self, request: &Request, turns: &Turns, push_parts: &mut dyn FnMut(&mut Self, &Entry)) {
+        self.open(turns.user);
+        let mut side = Role::User;
+        if request.messages.get(0).is_none_or(|first| first.role != Role::User) {
+            self.push(&(turns.text_part)(visible(&Text::default())));
         }
-        let mut was_model = false;
         for entry in Entry::all_of(request) {
-            let is_model = entry.message.role == Role::Assistant;
-            if is_model != std::mem::replace(&mut was_model, is_model) {
+            let role = entry.message.role;
+            let next = if role == Role::Tool && !turns.results_stand_alone { Role::User } else { role };
+            if next != std::mem::replace(&mut side, next) {
                 self.close("]}");
-                self.open(if is_model { model } else { user });
+                self.open(if next == Role::Assistant { turns.model } else { turns.user });
             }
             push_parts(self, &entry);
         }
@@ -93,11 +97,19 @@ impl Body {
 
 /// `null` removes a field. An object that names its `type` is one of several kinds, so it replaces ours whole.
 fn merged(ours: &Value, theirs: &Value) -> Value {
-    let kept = ours.entries().filter(|(key, _)| theirs.get(key).is_absent()).map(|(key, value)| (key, value.clone()));
-    let added = theirs.entries().filter(|(_, value)| value.is_some()).map(|(key, value)| {
+    let mut fields = Vec::new();
+    for (key, value) in ours.entries() {
+        if theirs.get(&key).is_absent() {
+            fields.push((key, value.clone()));
+        }
+    }
+    for (key, value) in theirs.entries() {
         let own = ours.get(&key);
-        let joins = own.is_object() && value.is_object() && value.get("type").is_absent();
-        (key, if joins { merged(own, value) } else { value.clone() })
-    });
-    Value::map(kept.chain(added).collect())
+        if own.is_object() && value.is_object() && value.get("type").is_absent() {
+            fields.push((key, merged(own, value)));
+        } else if value.is_some() {
+            fields.push((key, value.clone()));
+        }
+    }
+    Value::map(fields)
 }

@@ -62,8 +62,8 @@ impl Keys {
             emit(REDACTED)?;
             sent = at + length;
         }
-        held.text.replace_range(..sent, "");
-        held.ends.drain(..tokens);
+        held.text = held.text.split_off(sent);
+        held.ends = held.ends.split_off(tokens);
         held.ends.iter_mut().for_each(|end| *end -= sent);
         Ok(())
     }

@@ -12,7 +12,7 @@ mod turn;
 use std::cell::Cell;
 
 pub use self::attachment::Attachment;
-pub use self::body::Body;
+pub use self::body::{Body, Turns};
 pub use self::calls::Fragment;
 pub use self::codec::{Ask, Codec, Quirks, Reader, effort, object_schema, percent_encoded};
 pub use self::history::{Entry, Part, plain_id, visible};
