@@ -49,7 +49,7 @@ function azureVendor(name: string, options: AzureOpenAIProviderOptions, defaults
     ...chatVendor(name, options, { url, isVendor: false, isTrusted: false }),
     keyHeader: authScheme === 'bearer' ? undefined : authScheme,
     keyAdvice: AZURE_URL.test(url) ? 'Pass `apiKey` or set AZURE_OPENAI_API_KEY.' : undefined,
-    defaults: { ...defaults, defaultModel: deployment, carriesOutputSchema: true },
+    defaults: { ...defaults, defaultModel: deployment, carriesForcedToolChoice: true, carriesOutputSchema: true },
   };
 }
 

@@ -16,7 +16,7 @@ test.each(kinds)('a real model runs a tool loop through %s', async (kind) => {
   });
   const spy = (url, init) => (bodies.push(init.body), fetch(url, init));
   const provider = createProvider({ kind, baseURL, apiKey, fetch: spy });
-  const agent = Agent.create({ provider, model: LLM_MODEL || kind, temperature: 0, maxTokens: 40 })
+  const agent = Agent.create({ provider, model: LLM_MODEL || kind, temperature: 0, maxTokens: 40, maxIterations: 3 })
     .system('You are a helpful assistant.')
     .tool(weather)
     .build();
@@ -30,6 +30,7 @@ test.each(kinds)('a real model runs a tool loop through %s', async (kind) => {
 
   expect(cities[0]).toMatch(/paris/i);
   expect(bodies[1]).toContain('18°C and sunny');
+  expect(answer).toMatch(/18|sunny/);
   expect(tokens.length).toBeGreaterThan(1);
   expect(tokens.join('')).toBe(answer);
   // The server counted the call and its result as part of the second prompt.

@@ -39,6 +39,16 @@ fn an_event_that_says_more_than_text_does_not_match() {
     assert_eq!(template.text_of(&event(&LAYOUTS[0].replace("TEXT", r#"TEXT,"refusal":"No""#), "Hi", "")), None);
 }
 
+#[test]
+fn only_the_numbers_of_ignored_keys_may_differ() {
+    let event = |count: &str, index: &str| format!(r#"{{"count": {count},"index":{index},"text":"Hi"}}"#);
+    let template = Template::learn(&event("9", "0"), "Hi", "text", &["count"]).unwrap();
+    assert_eq!(template.text_of(&event("1234", "0")), Some("Hi".into()));
+    for (count, index) in [("9", "1"), ("", "0"), ("null", "0"), (r#"9,"error":1"#, "0")] {
+        assert_eq!(template.text_of(&event(count, index)), None);
+    }
+}
+
 proptest! {
     #![proptest_config(seeded())]
 

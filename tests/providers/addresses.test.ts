@@ -150,7 +150,7 @@ describe.each([
     ['goes to the vendor', vendorUrl, undefined, true],
     ["goes to the environment's URL by default", undefined, NAMED, true],
     ["goes to the environment's URL when that is passed", `${NAMED}/`, NAMED, true],
-    ['does not go to another server', 'https://other.test/v1', undefined, false],
+    ['does not go to another server', 'https://other.test', undefined, false],
     ['does not go to a host that only starts alike', lookalike, NAMED, false],
     ['does not go to the vendor without TLS', vendorUrl.replace('https', 'http'), undefined, false],
     ["does not go to another path of the environment's host", `${NAMED}-not`, NAMED, false],
