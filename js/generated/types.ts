@@ -693,7 +693,15 @@ providerRef?: string,
 /**
  * Reasoning, in the form that the agent's thinking handler reads.
  */
-rawThinking?: unknown, };
+rawThinking?: unknown, 
+/**
+ * `usage.input` counts the cached tokens too, so they are not to be priced twice.
+ */
+inputIncludesCache?: boolean, 
+/**
+ * The fallback that answered, by which the call is priced.
+ */
+answeredBy?: { provider: string, model: string }, };
 
 /**
  * A list of pieces, as a change to that of the previous model call on the same path.

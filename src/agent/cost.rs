@@ -5,10 +5,10 @@ use std::iter::successors;
 use std::rc::Rc;
 
 use super::keys::ESTIMATED_USD;
-use crate::adapters::model::Model;
+use crate::adapters::model::Reply;
 use crate::adapters::{Report, RunScope};
 use crate::engine::{Effect, HostSlot, Result, Text, Value};
-use crate::events::payloads::{CostLimitHit, CostTick, CostTotal, Usage};
+use crate::events::payloads::{CostLimitHit, CostTick, CostTotal};
 
 definitions! {
     #[derive(Clone, Copy)]
@@ -60,16 +60,17 @@ impl Meter {
         self.with_outer().filter(|meter| meter.pricing.halts).find_map(Self::passed_limit)
     }
 
-    /// `at` is the iteration and the position of the call.
+    /// `at` is the iteration and the position of the call, and `asked` its provider and model.
     pub async fn charge(
         self: Rc<Self>,
         scope: &RunScope,
         at: (u32, u32),
-        provider: &dyn Model,
-        model: &Text,
-        usage: Usage,
+        asked: (&Text, &Text),
+        reply: &Reply,
     ) -> Result<Charge> {
-        let estimated_usd = self.price(scope, at, model, billed(usage, provider)).await?;
+        let (usage, by) = (reply.usage, &reply.answered_by);
+        let (provider, model) = by.get("provider").as_text().zip(by.get("model").as_text()).unwrap_or(asked);
+        let estimated_usd = self.price(scope, at, model, billed(reply)).await?;
         for meter in self.with_outer() {
             meter.usd.update(|usd| usd + estimated_usd);
             meter.tokens.update(|(input, output)| (input + usage.input, output + usage.output));
@@ -78,7 +79,7 @@ impl Meter {
         let tick = CostTick {
             scope: "iteration",
             model: model.to_name(),
-            provider: Some(provider.name().to_name()),
+            provider: Some(provider.to_name()),
             tokens_input: usage.input,
             tokens_output: usage.output,
             estimated_usd,
@@ -125,8 +126,8 @@ impl Meter {
 }
 
 /// The tokens of each kind, with none counted twice.
-fn billed(usage: Usage, provider: &dyn Model) -> Vec<(&'static str, f64)> {
-    let input = whole_input(usage, provider) - cached(usage);
+fn billed(reply: &Reply) -> Vec<(&'static str, f64)> {
+    let (usage, input) = (reply.usage, reply.whole_input() - reply.cached_tokens());
     let counts = [
         ("input", Some(input.max(0.0))),
         ("output", Some(usage.output)),
@@ -134,15 +135,6 @@ fn billed(usage: Usage, provider: &dyn Model) -> Vec<(&'static str, f64)> {
         ("cacheWrite", usage.cache_write),
     ];
     counts.into_iter().filter_map(|(kind, count)| Some((kind, count?))).collect()
-}
-
-fn cached(usage: Usage) -> f64 {
-    usage.cache_read.unwrap_or(0.0) + usage.cache_write.unwrap_or(0.0)
-}
-
-/// The size of the request in tokens, cached or not.
-pub fn whole_input(usage: Usage, provider: &dyn Model) -> f64 {
-    usage.input + if provider.counts_cache_as_input() { 0.0 } else { cached(usage) }
 }
 
 impl Charge {

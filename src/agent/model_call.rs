@@ -80,7 +80,12 @@ impl ModelCaller {
         let started_ms = env.now();
         let stream = Stream::new(scope, iteration, is_withheld || scope.held_outside::<HoldsTokens>().is_some());
         let on_delta: OnDelta<'_> = &|delta| stream.take(delta);
-        let call = Call { env, origin: Origin::Stage(scope.stage().clone()), on_delta: streams.then_some(on_delta), is_retried_by_caller: false };
+        let call = Call {
+            env,
+            origin: Origin::Stage(scope.stage().clone()),
+            on_delta: streams.then_some(on_delta),
+            is_retried_by_caller: false,
+        };
         let reply = scope.effect(effect, self.provider.call(request, &call)).await;
         let duration_ms = env.ms_since(started_ms);
         let reply =
@@ -89,7 +94,7 @@ impl ModelCaller {
 
         let mut called = Called { reply, is_withheld, iteration, duration_ms, charge: None };
         if let Some(meter) = Meter::of(scope) {
-            let charge = meter.charge(scope, (iteration, 0), &*self.provider, &request.model, called.reply.usage);
+            let charge = meter.charge(scope, (iteration, 0), (self.provider.name(), &request.model), &called.reply);
             let charge = Box::pin(charge).await.inspect_err(|_| called.report(scope))?;
             scope.write(HALTED_AT_USD, charge.halted_at.into());
             called.charge = Some(Box::new(charge));

@@ -128,7 +128,7 @@ pub async fn call_model(agent: Rc<Agent>, scope: RunScope) -> Result<Flow> {
     let mut slots = agent.model.read_slots(&scope);
     agent.output.as_ref().inspect(|output| output.shape(&mut slots.1));
     let mut called = agent.model.call(&scope, iteration, &mut slots, true).await?;
-    agent.window.as_ref().inspect(|window| window.measure(&scope, &called, &*agent.model.provider));
+    agent.window.as_ref().inspect(|window| window.measure(&scope, &called.reply));
     if agent.output.is_some() || called.is_withheld {
         Box::pin(answer::review(&agent, &scope, &mut called)).await.inspect_err(|_| called.report(&scope))?;
     }

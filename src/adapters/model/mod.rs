@@ -53,11 +53,6 @@ pub trait Model {
         false
     }
 
-    /// Whether its `usage.input` includes the cached tokens.
-    fn counts_cache_as_input(&self) -> bool {
-        true
-    }
-
     /// The key, if it is known before any call.
     fn secrets(&self) -> Vec<Text> {
         Vec::new()

@@ -17,6 +17,9 @@ pub struct Reply {
     pub stop_reason: Text,
     pub provider_ref: Option<Text>,
     pub raw_thinking: Value,
+    pub input_includes_cache: bool,
+    /// `{provider, model}`, if that is not who was asked.
+    pub answered_by: Value,
 }
 
 records! {
@@ -31,6 +34,10 @@ records! {
         provider_ref: Option<Name>,
         /// Reasoning, in the form that the agent's thinking handler reads.
         raw_thinking: Option<Value>,
+        /// `usage.input` counts the cached tokens too, so they are not to be priced twice.
+        input_includes_cache: Option<bool>,
+        /// The fallback that answered, by which the call is priced.
+        answered_by: Option<Value> => optional "{ provider: string, model: string }",
     }
 
     /// A part of a model's reasoning. It goes back to the provider with its signature unchanged.
@@ -65,7 +72,18 @@ impl Reply {
             stop_reason: response.get("stopReason").text().non_empty().unwrap_or(usual_reason.into()),
             provider_ref: response.get("providerRef").as_text().cloned(),
             raw_thinking: response.get("rawThinking").clone(),
+            input_includes_cache: response.get("inputIncludesCache").is_true(),
+            answered_by: response.get("answeredBy").clone(),
         })
+    }
+
+    pub fn cached_tokens(&self) -> f64 {
+        self.usage.cache_read.unwrap_or(0.0) + self.usage.cache_write.unwrap_or(0.0)
+    }
+
+    /// The size of the request in tokens, cached or not.
+    pub fn whole_input(&self) -> f64 {
+        self.usage.input + if self.input_includes_cache { 0.0 } else { self.cached_tokens() }
     }
 
     /// Gives a fresh id to each call that has none or shares one, so that each result finds its call.
@@ -106,6 +124,8 @@ impl FromValue for Reply {
 impl From<Reply> for Value {
     fn from(reply: Reply) -> Self {
         LLMResponse {
+            input_includes_cache: (reply.input_includes_cache && reply.cached_tokens() > 0.0).then_some(true),
+            answered_by: reply.answered_by.if_some(),
             content: reply.content,
             tool_calls: Value::array(reply.tool_calls.iter()),
             usage: reply.usage,

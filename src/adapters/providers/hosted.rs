@@ -29,10 +29,6 @@ impl Model for HostedDefinition {
         self.carries_in_messages.contains(&role)
     }
 
-    fn counts_cache_as_input(&self) -> bool {
-        false
-    }
-
     fn carries_forced_tool(&self) -> bool {
         self.carries_forced_tool
     }

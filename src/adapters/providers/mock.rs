@@ -27,10 +27,6 @@ impl Model for MockDefinition {
         &self.name
     }
 
-    fn counts_cache_as_input(&self) -> bool {
-        false
-    }
-
     fn carries_forced_tool(&self) -> bool {
         true
     }

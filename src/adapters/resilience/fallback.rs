@@ -19,7 +19,13 @@ impl FallbackDefinition {
         let (mut member, mut rest) = (&wrapper.primary, wrapper.fallbacks.iter());
         loop {
             let setback = match wrapper.attempt(member, request, call).await? {
-                Ok(reply) => return Ok(reply),
+                Ok(reply) if reply.answered_by.is_some() => return Ok(reply),
+                Ok(reply) if member.model.is_none() && std::ptr::eq(member, &wrapper.primary) => return Ok(reply),
+                Ok(reply) => {
+                    let (provider, model) = (member.provider.name(), member.model.as_ref().unwrap_or(&request.model));
+                    let answered_by = object! { "provider": provider.to_name(), "model": model.to_name() };
+                    return Ok(Reply { answered_by, ..reply });
+                }
                 Err(setback) => setback,
             };
             let Some(next) = rest.next() else { return Err(setback.error) };

@@ -8,11 +8,9 @@ use std::rc::Rc;
 
 use self::span::{Protection, oldest_removable};
 use self::summary::{Summarizer, SummarizerDefinition};
-use super::cost::whole_input;
 use super::keys::{FOLDED, LATEST_INPUT_TOKENS};
-use super::model_call::Called;
 use super::react::Agent;
-use crate::adapters::model::{InjectedBy, Message, Model};
+use crate::adapters::model::{InjectedBy, Message, Reply};
 use crate::adapters::{Report, RunScope};
 use crate::context::keys::{HISTORY, ITERATION};
 use crate::context::note_evicted;
@@ -66,11 +64,10 @@ impl Window {
     }
 
     /// Notes how large the request was, for the next pass.
-    pub fn measure(&self, scope: &RunScope, called: &Called, provider: &dyn Model) {
+    pub fn measure(&self, scope: &RunScope, reply: &Reply) {
         if self.threshold_tokens.is_some() {
-            let usage = called.reply.usage;
-            let tokens = whole_input(usage, provider);
-            scope.write(LATEST_INPUT_TOKENS, (tokens + usage.output > 0.0).then_some(tokens).into());
+            let tokens = reply.whole_input();
+            scope.write(LATEST_INPUT_TOKENS, (tokens + reply.usage.output > 0.0).then_some(tokens).into());
         }
     }
 

@@ -45,7 +45,12 @@ impl Summarizer {
                 messages,
                 ..Request::default()
             };
-            let call = Call { env: scope.env(), origin: Origin::Stage(scope.stage().clone()), on_delta: None, is_retried_by_caller: false };
+            let call = Call {
+                env: scope.env(),
+                origin: Origin::Stage(scope.stage().clone()),
+                on_delta: None,
+                is_retried_by_caller: false,
+            };
             Ok(match self.provider.call(&request, &call).await {
                 Ok(reply) => reply.into(),
                 Err(error) => object! { "error": error.message() },
@@ -57,7 +62,7 @@ impl Summarizer {
             return Ok(None);
         };
         if let Some(meter) = Meter::of(scope) {
-            meter.charge(scope, (iteration, 1), &*self.provider, &self.model, reply.usage).await?.report(scope);
+            meter.charge(scope, (iteration, 1), (self.provider.name(), &self.model), &reply).await?.report(scope);
         }
         Ok(Text::copy(reply.content.trim()).non_empty())
     }

@@ -274,6 +274,8 @@ impl<'a> Turn<'a> {
             }
         });
         let mut reply = Reply {
+            input_includes_cache: true,
+            answered_by: Value::Absent,
             content: Text::default(),
             raw_thinking: (!self.thoughts.is_empty()).then(|| Value::array(blocks)).into(),
             tool_calls: if stop_reason == "tool_use" { self.calls.finish(&tagged) } else { Default::default() },
