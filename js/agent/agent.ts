@@ -4,11 +4,12 @@ import { invalidArgument, AgentFootprintError } from '../errors.js';
 import type { AgentOutputContractUnmet, NarrativeEntry, StoppedEarly } from '../generated/types.js';
 import { NoConversationError, OutputSchemaError, PendingQuestionError } from '../guards/errors.js';
 import type { RunnerPauseOutcome } from '../guards/pause.js';
+import { withProgress } from '../host/faults.js';
 import { type Launch, readLaunch, readRetry, type RunInput, type RunOptions } from '../runner/input.js';
 import { type Blueprint, RunnerBase, type RunResult } from '../runner/runner.js';
 import type { StateCore } from '../wasm/exports.js';
 import { AgentBuilder } from './builder.js';
-import { type AgentRunCheckpoint, readConversation } from './conversation.js';
+import { type AgentRunCheckpoint, readConversation, signed } from './conversation.js';
 import type { AgentOptions, SingleParts } from './options.js';
 import { fallBack } from './output-fallback.js';
 import { applyOutputSchema, type OutputParser, parseAnswer } from './output.js';
@@ -21,6 +22,12 @@ export interface PendingQuestion {
   readonly toolName?: string;
   readonly toolCallId?: string;
   readonly question?: string;
+}
+
+interface TypedFailure {
+  readonly retriesSpent: number;
+  readonly usage: unknown;
+  readonly checkpoint: AgentRunCheckpoint;
 }
 
 /** Calls a model, runs the tools that it asks for, and goes on until it answers. It keeps no history between runs. */
@@ -44,10 +51,10 @@ export class Agent<Output = unknown> extends RunnerBase {
   /** Runs to the end, and gives the answer as the output schema's value. It rejects if the run pauses. */
   async runTyped<T = Output>(input: RunInput | string, options?: RunOptions): Promise<T> {
     this.#parser('runTyped()');
-    let unmet: OutputContractUnmet | undefined;
+    let failure: TypedFailure | undefined;
     const launch = (): Launch => readLaunch(this.blueprint, 'runTyped', input, options);
-    const result = await this.follow(launch, (extra) => (unmet = extra as typeof unmet));
-    if (typeof result === 'string') return this.#parseOrFallBack(result, unmet?.retriesSpent) as Promise<T>;
+    const result = await this.follow(launch, (extra) => (failure = extra as typeof failure));
+    if (typeof result === 'string') return this.#parseOrFallBack(result, failure) as Promise<T>;
     const error = new AgentFootprintError(
       'ERR_PAUSED',
       'The run paused, so runTyped() has no value. Resume `outcome.checkpoint`, and pass the answer to parseOutput().',
@@ -141,12 +148,14 @@ export class Agent<Output = unknown> extends RunnerBase {
     throw invalidArgument(`${asker} needs an output schema. Call outputSchema() on the builder.`);
   }
 
-  async #parseOrFallBack(raw: string, retriesSpent: number | undefined): Promise<unknown> {
+  async #parseOrFallBack(raw: string, failure: TypedFailure | undefined): Promise<unknown> {
     const [parser, fallback] = [this.#parser('parseOutputAsync()'), this.#parts.outputFallback];
     try {
       return await parseAnswer(raw, parser);
     } catch (error) {
-      if (fallback && error instanceof OutputSchemaError) return fallBack(this, parser, fallback, error, retriesSpent);
+      if (!(error instanceof OutputSchemaError)) throw error;
+      if (failure) withProgress(error, failure.usage, signed(failure.checkpoint, this.blueprint.givenId));
+      if (fallback) return fallBack(this, parser, fallback, error, failure?.retriesSpent);
       throw error;
     }
   }

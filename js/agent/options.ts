@@ -3,7 +3,13 @@
 import * as is from '../check.js';
 import { type CachePolicy, describeCache, describeInjection, type Injection } from '../context/injection.js';
 import { invalidArgument } from '../errors.js';
-import type { AgentDefinition, ArgumentValidation, MemoryIdentity, ReactMode } from '../generated/types.js';
+import type {
+  AgentDefinition,
+  ArgumentValidation,
+  ExtrasDefinition,
+  MemoryIdentity,
+  ReactMode,
+} from '../generated/types.js';
 import type { CredentialProvider } from '../guards/credentials.js';
 import { describeMiddleware, type Placement } from '../guards/middleware.js';
 import { checkPermissionChecker, describePermissions, type PermissionChecker } from '../guards/permissions.js';
@@ -124,7 +130,14 @@ export function describeAgent(parts: AgentParts, slots: Slots): AgentDefinition 
     maxToolResultChars: options.maxToolResultChars,
     repeatedCallNudge: options.repeatedCallNudge,
     configure: slots.addOptional(parts.configure),
-    middleware: describeMiddleware(parts.middleware, slots),
+    extras: describeExtras(parts, slots),
+  };
+}
+
+function describeExtras(parts: AgentParts, slots: Slots): ExtrasDefinition {
+  const { options, middleware } = parts;
+  return {
+    middleware: middleware.length > 0 ? describeMiddleware(middleware, slots) : undefined,
     permissions: options.permissionChecker && describePermissions(options.permissionChecker, slots),
     credentials: options.credentials && {
       provider: slots.add(options.credentials),

@@ -5,7 +5,11 @@
  */
 export type AgentBudgetExhausted = { reason: StopLimit, iteration: number, limit?: number, pendingToolCalls: number, action: 'wrapped-up' | 'cut-short', };
 
-export type AgentDefinition = { id: string, model: ModelDefinition, context: ContextDefinition, reactMode: ReactMode, maxIterations?: number, wrapUpAtMaxIterations?: boolean, toolArgValidation?: ArgumentValidation, toolConcurrency?: number, maxToolResultChars?: number, repeatedCallNudge?: boolean, configure?: HostSlot, middleware: MiddlewareDefinition, permissions?: PermissionDefinition, credentials?: CredentialsDefinition, output?: OutputDefinition, window?: WindowDefinition, };
+export type AgentDefinition = { id: string, model: ModelDefinition, context: ContextDefinition, reactMode: ReactMode, maxIterations?: number, wrapUpAtMaxIterations?: boolean, toolArgValidation?: ArgumentValidation, toolConcurrency?: number, maxToolResultChars?: number, repeatedCallNudge?: boolean, configure?: HostSlot, 
+/**
+ * An `ExtrasDefinition`.
+ */
+extras: unknown, };
 
 /**
  * One agent of a swarm passed the work to another.
@@ -583,6 +587,8 @@ stageReads?: Readonly<Record<string, unknown>>,
  * Only on a `continued` node: the state at that point.
  */
 stageWrites?: Readonly<Record<string, unknown>>, children?: ReadonlyArray<ExecutionNode>, next?: ExecutionNode, };
+
+export type ExtrasDefinition = { middleware?: MiddlewareDefinition, permissions?: PermissionDefinition, credentials?: CredentialsDefinition, output?: OutputDefinition, window?: WindowDefinition, };
 
 export type FallbackDefinition = { shouldFallback?: HostSlot, onFallback?: HostSlot, };
 

@@ -101,6 +101,13 @@ export function staticTokens(
 
 const PUBLIC_HEADER = /^(accept.*|content-.*|user-agent|.*-version)$/i;
 
+/** A scheme such as `Bearer` is no part of the secret, and nor is a cookie's name. */
+function secretsIn(header: string, value: string): string[] {
+  if (PUBLIC_HEADER.test(header)) return [];
+  if (header.toLowerCase() !== 'cookie') return [value.replace(/^[A-Za-z-]+ /, '')];
+  return value.split(';').map((cookie) => cookie.slice(cookie.indexOf('=') + 1).trim());
+}
+
 /** Asks for the run's user, and has the secrets of the answer masked from then on. */
 export async function fetchCredential(
   task: Task,
@@ -123,12 +130,9 @@ export async function fetchCredential(
     'kind',
     'toHeaders',
   );
-  const sent = Object.entries(result.credential.toHeaders()).flatMap(([name, value]) =>
-    PUBLIC_HEADER.test(name) ? [] : [value],
-  );
+  const sent = Object.entries(result.credential.toHeaders()).flatMap(([name, value]) => secretsIn(name, String(value)));
   const { token, key, password } = result.credential as Partial<Record<'token' | 'key' | 'password', unknown>>;
-  // A header's scheme, such as `Bearer`, is not part of the secret.
-  for (const secret of [...sent.map((value) => String(value).replace(/^[A-Za-z-]+ /, '')), token, key, password]) {
+  for (const secret of [...sent, token, key, password]) {
     if (typeof secret === 'string') task.enter((exports) => exports.keepSecret(task.id, secret));
   }
   return result;

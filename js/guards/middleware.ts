@@ -70,8 +70,11 @@ export interface MessageMiddleware {
 /** Lets it pass. A replacement needs a `why`, which events show in place of the value. */
 export function allow(): Allow;
 export function allow<Value>(value: Value, why: string): Allow<Value>;
-export function allow(value?: unknown, why?: string): Allow<unknown> {
-  if (value === undefined && why === undefined) return { kind: 'allow' };
+export function allow(...replacement: [value?: unknown, why?: string]): Allow<unknown> {
+  // A redactor that gave nothing must not let the original through.
+  if (replacement.length === 0) return { kind: 'allow' };
+  const [value, why] = replacement;
+  is.check('allow(): the replacement', value, [(given) => given !== undefined, 'a value']);
   is.check('allow(): `why`', why, is.text);
   return { kind: 'allow', value, why };
 }

@@ -25,6 +25,11 @@ export function errorFor(fault: Fault, options?: ErrorOptions): AgentFootprintEr
   const error = Class
     ? Object.assign(new Class(fault.code, fault.message, options), fields)
     : (own ?? errorOf({ ...fault, fields }, options));
+  return withProgress(error, usage, checkpoint);
+}
+
+/** Adds how far the run got. */
+export function withProgress(error: AgentFootprintError, usage: unknown, checkpoint: unknown): AgentFootprintError {
   // Not enumerable, so that logging the error does not print the conversation.
   if (checkpoint) Object.defineProperty(error, 'checkpoint', { value: checkpoint, writable: true, configurable: true });
   return usage ? Object.assign(error, { usage }) : error;

@@ -17,16 +17,16 @@ pub struct HoldsTokens;
 /// Only a reply that ends the turn is judged. The text of any other stays withheld.
 pub async fn review(agent: &Agent, scope: &RunScope, called: &mut Called) -> Result<()> {
     let (reply, iteration) = (&mut called.reply, called.iteration);
-    if let Some(output) = &agent.output {
+    if let Some(output) = agent.extras.output() {
         output.unwrap(reply);
     }
     if route::after_reply(agent, scope, reply.tool_calls.len()).route != Route::Final {
         return Ok(());
     }
     let (original, mut changed_by) = (reply.content.clone(), None);
-    if !agent.middleware.output.is_empty() {
+    if let Some(hooks) = agent.extras.hooks(MiddlewareMoment::Output) {
         let (at, history) = ((MiddlewareMoment::Output, iteration), as_sent(&scope.read(HISTORY)));
-        if let Some((content, by)) = review_message(scope, at, &agent.middleware.output, &original, history).await? {
+        if let Some((content, by)) = review_message(scope, at, hooks, &original, history).await? {
             // The reasoning may hold what was taken out of the answer.
             if content != original {
                 reply.raw_thinking = Value::Absent;
@@ -38,7 +38,7 @@ pub async fn review(agent: &Agent, scope: &RunScope, called: &mut Called) -> Res
             scope.emit(|| StreamToken { iteration, token_index: 0, content: (&reply.content).into() });
         }
     }
-    let Some(output) = &agent.output else { return Ok(()) };
+    let Some(output) = agent.extras.output() else { return Ok(()) };
     let mut issue = output.issue_of(scope, 0, &reply.content).await?;
     if let Some(by) = changed_by.filter(|_| issue.is_some())
         && output.issue_of(scope, 1, &original).await?.is_absent()

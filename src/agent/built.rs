@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Runner;
 use crate::adapters::Env;
-use crate::engine::{Chart, Kind, Node, Result, Value};
+use crate::engine::{Chart, IS_FULL_BUILD, Kind, Node, Result, Value};
 
 /// Each level of runners within runners takes stack space while it runs.
 const MAX_NESTING: usize = 64;
@@ -45,8 +45,10 @@ impl Built {
         let earlier = self.runners.last().map(|last| last.secrets.clone()).unwrap_or_default();
         runner.secrets.retain(|secret| !earlier.contains(secret));
         runner.secrets.extend(earlier);
-        let inner = self.inner_trees(&runner.chart.nodes);
-        runner.tree = Value::from(vec![kind.into(), runner.id.clone().into(), inner]).fingerprint();
+        if IS_FULL_BUILD {
+            let inner = self.inner_trees(&runner.chart.nodes);
+            runner.tree = Value::from(vec![kind.into(), runner.id.clone().into(), inner]).fingerprint();
+        }
         let runner = Rc::new(runner);
         self.trees.insert(Rc::as_ptr(&runner.chart).addr(), runner.tree);
         self.measures.insert(Rc::as_ptr(&runner.chart).addr(), (nesting, chain));

@@ -80,8 +80,19 @@ fn injected_by(by: &Value) -> Option<InjectedBy> {
 }
 
 /// The part of an `AgentRunCheckpoint` that comes from the agent's state. `None` before there is a message.
-pub fn so_far(state: &State) -> Option<Value> {
-    let history = Some(state.read(HISTORY)).filter(|history| !history.is_empty())?;
+pub fn so_far(state: &State, input: &Value) -> Option<Value> {
+    let history = state.read(HISTORY);
+    if history.is_empty() {
+        let earlier = input.get("earlier").if_some()?;
+        let message = input.get("message").if_some().filter(|_| earlier.get("isRetry").is_true());
+        let began_with = object! { "message": message.unwrap_or("".into()) };
+        return Some(
+            earlier
+                .with("isRetry", Value::Absent)
+                .with("lastCompletedIteration", 0u32.into())
+                .with("originalInput", began_with),
+        );
+    }
     let (answer, folded) = (state.read(FINAL_CONTENT).non_empty(), state.read(FOLDED));
     let completed = state.read(ITERATION).saturating_sub(u32::from(answer.is_none()));
     let answer = answer.map(|answer| Rc::new(Message::new(Role::Assistant, answer, None)));

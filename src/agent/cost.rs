@@ -7,8 +7,11 @@ use std::rc::Rc;
 use super::keys::ESTIMATED_USD;
 use crate::adapters::model::Reply;
 use crate::adapters::{Report, RunScope};
-use crate::engine::{Effect, HostSlot, Result, Text, Value};
+use crate::engine::{Effect, HostSlot, Result, Text, Value, if_full_build};
 use crate::events::payloads::{CostLimitHit, CostTick, CostTotal};
+
+/// In the journal, position 0 is after the call, and 1 after a summary.
+const BEFORE_THE_CALL: u32 = 2;
 
 definitions! {
     #[derive(Clone, Copy)]
@@ -44,8 +47,9 @@ impl Meter {
     }
 
     /// The runner's own meter, or else that of the nearest agent around it.
+    #[inline(always)]
     pub fn of(scope: &RunScope) -> Option<Rc<Self>> {
-        scope.held().or_else(|| scope.held_outside())
+        if_full_build(scope.held().or_else(|| scope.held_outside()))
     }
 
     fn with_outer(&self) -> impl Iterator<Item = &Self> {
@@ -88,14 +92,25 @@ impl Meter {
         if scope.held::<Self>().is_some() {
             scope.write(ESTIMATED_USD, self.usd.get());
         }
-        // Runners that share a budget may race for it, so what each found is journalled.
-        let is_shared = scope.held_outside::<Self>().is_some_and(|outer| outer.with_outer().any(|at| at.pricing.halts));
-        let mut halted_at = self.halting_limit();
-        if is_shared {
-            let effect = Effect::new("budget", at.0, at.1, Value::Absent);
-            halted_at = scope.effect(effect, async { Ok(Value::from(halted_at)) }).await?.as_number();
-        }
+        let halted_at = self.halting_limit_for(scope, at).await?;
         Ok(Charge { meter: self, tick, halted_at })
+    }
+
+    /// Runners that share a budget may race for it, so what each of them found is journalled.
+    async fn halting_limit_for(&self, scope: &RunScope, (iteration, position): (u32, u32)) -> Result<Option<f64>> {
+        if !scope.held_outside::<Self>().is_some_and(|outer| outer.with_outer().any(|at| at.pricing.halts)) {
+            return Ok(self.halting_limit());
+        }
+        let effect = Effect::new("budget", iteration, position, Value::Absent);
+        Ok(scope.effect(effect, async { Ok(Value::from(self.halting_limit())) }).await?.as_number())
+    }
+
+    /// Refuses a call by a runner whose caller's budget has halted. An agent's own budget acts at its route.
+    pub async fn admit(&self, scope: &RunScope, iteration: u32) -> Result<()> {
+        match self.halting_limit_for(scope, (iteration, BEFORE_THE_CALL)).await? {
+            Some(limit) => Err(error!("ERR_LIMIT", "The calling agent's cost budget of {limit} USD is used up.")),
+            None => Ok(()),
+        }
     }
 
     async fn price(

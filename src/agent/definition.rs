@@ -1,11 +1,6 @@
 //! Agents and model calls as the host describes them.
 
 use super::cost::PricingDefinition;
-use super::middleware::MiddlewareDefinition;
-use super::permissions::PermissionDefinition;
-use super::tools::CredentialsDefinition;
-use super::typed_output::OutputDefinition;
-use super::window::WindowDefinition;
 use crate::adapters::MemoryIdentity;
 use crate::adapters::providers::ProviderDefinition;
 use crate::context::ContextDefinition;
@@ -59,11 +54,8 @@ definitions! {
         max_tool_result_chars: Option<u32>,
         repeated_call_nudge: Option<bool>,
         configure: Option<HostSlot>,
-        middleware: MiddlewareDefinition,
-        permissions: Option<PermissionDefinition>,
-        credentials: Option<CredentialsDefinition>,
-        output: Option<OutputDefinition>,
-        window: Option<WindowDefinition>,
+        /// An `ExtrasDefinition`.
+        extras: Value,
     }
 
     LlmCallDefinition {

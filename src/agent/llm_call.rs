@@ -44,7 +44,7 @@ fn ask_or_answer(_: &ModelCaller, scope: &RunScope) -> Result<Flow> {
 }
 
 fn seed(model: &ModelCaller, scope: &RunScope) -> Result<Flow> {
-    model.begin_run(scope);
+    model.begin_run(scope)?;
     conversation::open(scope, Default::default(), scope.input().get("message").text());
     Ok(Flow::Next)
 }

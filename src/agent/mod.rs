@@ -5,6 +5,7 @@ mod built;
 mod conversation;
 mod cost;
 mod definition;
+mod extras;
 mod keys;
 mod llm_call;
 mod middleware;
@@ -26,6 +27,7 @@ pub use built::Built;
 pub use definition::{
     AgentDefinition, ArgumentValidation, LlmCallDefinition, ModelDefinition, RunContext, ThinkingDefinition,
 };
+pub use extras::ExtrasDefinition;
 pub use llm_call::llm_call;
 pub use model_call::ModelCaller;
 pub use pause::PauseKind;

@@ -11,7 +11,7 @@ use crate::adapters::model::{Call, Model, OnDelta, Reply, Request};
 use crate::adapters::{Report, RunScope};
 use crate::context::Prompt;
 use crate::context::keys::TOOL_SCHEMAS;
-use crate::engine::{Effect, Error, Result, Stage, Text, Value, utf16_len};
+use crate::engine::{Effect, Error, Result, Stage, Text, Value, apart, if_full_build, require_full_build, utf16_len};
 use crate::events::Origin;
 use crate::events::payloads::{StreamLlmEnd, StreamLlmStart, Usage};
 
@@ -52,8 +52,9 @@ impl ModelCaller {
     }
 
     /// Sets up what the runner's calls in this run share.
-    pub fn begin_run(&self, scope: &RunScope) {
-        self.pricing.inspect(|pricing| Meter::install(scope, *pricing));
+    pub fn begin_run(&self, scope: &RunScope) -> Result<()> {
+        let Some(pricing) = self.pricing else { return Ok(()) };
+        require_full_build("A pricing table").map(|()| Meter::install(scope, pricing))
     }
 
     /// What the slots hold, as pieces and as a request.
@@ -70,6 +71,9 @@ impl ModelCaller {
         (prompt, request): &mut (Prompt, Request),
         streams: bool,
     ) -> Result<Called> {
+        if let Some(callers) = if_full_build(scope.held_outside::<Meter>()) {
+            apart(callers.admit(scope, iteration)).await?;
+        }
         let effect = self.prepare(scope, iteration, prompt, request);
         if let Some(turn) = scope.turn_of(&effect) {
             turn.await?;
@@ -95,7 +99,7 @@ impl ModelCaller {
         let mut called = Called { reply, is_withheld, iteration, duration_ms, charge: None };
         if let Some(meter) = Meter::of(scope) {
             let charge = meter.charge(scope, (iteration, 0), (self.provider.name(), &request.model), &called.reply);
-            let charge = Box::pin(charge).await.inspect_err(|_| called.report(scope))?;
+            let charge = apart(charge).await.inspect_err(|_| called.report(scope))?;
             scope.write(HALTED_AT_USD, charge.halted_at.into());
             called.charge = Some(Box::new(charge));
         }
@@ -119,7 +123,7 @@ impl ModelCaller {
     pub async fn conclude(&self, scope: &RunScope, mut called: Called) -> Result<()> {
         called.report(scope);
         let blocks = match called.reply.raw_thinking.is_some() {
-            true => Box::pin(thinking::normalize(self.thinking, self.provider.name(), scope, &called)).await?,
+            true => apart(thinking::normalize(self.thinking, self.provider.name(), scope, &called)).await?,
             false => Value::Absent,
         };
         let reply = called.reply;
@@ -173,7 +177,7 @@ impl Called {
             stop_reason: reply.stop_reason.to_name(),
             duration_ms: *duration_ms,
         });
-        if let Some(charge) = self.charge.take() {
+        if let Some(charge) = if_full_build(self.charge.take()) {
             charge.report(scope);
         }
     }

@@ -2,9 +2,8 @@
 
 use std::rc::Rc;
 
-use super::middleware::MiddlewareDefinition;
-use super::permissions::Permissions;
-use super::tools::{CredentialsDefinition, ToolRules};
+use super::extras::Extras;
+use super::tools::ToolRules;
 use super::typed_output::OutputDefinition;
 use super::window::Window;
 use super::{
@@ -24,18 +23,15 @@ pub(super) struct Agent {
     pub wraps_up: bool,
     pub tool_rules: ToolRules,
     pub configure: Option<HostSlot>,
-    pub middleware: MiddlewareDefinition,
-    pub permissions: Option<Permissions>,
-    pub credentials: Option<CredentialsDefinition>,
-    pub output: Option<OutputDefinition>,
-    pub window: Option<Window>,
+    pub extras: Extras,
     /// The runners that are tools of this agent, each under the id `tool-<name>`.
     pub delegates: Rc<[Node<Env>]>,
 }
 
 impl AgentDefinition {
     pub fn build(mut self, built: &Built) -> Result<Runner> {
-        if let Some(tool) = self.output.as_ref().and_then(OutputDefinition::answer_tool) {
+        let extras = Extras::new(&self.extras)?;
+        if let Some(tool) = extras.output().and_then(OutputDefinition::answer_tool) {
             if self.context.has_tools() {
                 return Err(error!(
                     "ERR_INVALID_ARGUMENT",
@@ -58,11 +54,7 @@ impl AgentDefinition {
                 nudges_repeats: self.repeated_call_nudge.unwrap_or(true),
             },
             configure: self.configure,
-            middleware: self.middleware,
-            permissions: self.permissions.map(Permissions::new),
-            credentials: self.credentials,
-            output: self.output,
-            window: self.window.map(Window::new),
+            extras,
             plan,
             delegates,
         });
@@ -71,10 +63,10 @@ impl AgentDefinition {
             llm: ModelChoice { provider: agent.model.provider.name().to_name(), model: agent.model.model.to_name() },
             react_mode: self.react_mode,
             memories: Vec::<Value>::new().into(),
-            window: agent.window.as_ref().map(|window| window.name.to_name()),
+            window: agent.extras.window().map(|window| window.name.to_name()),
         };
         let mut secrets = agent.model.provider.secrets();
-        secrets.extend(agent.window.iter().flat_map(Window::secrets));
+        secrets.extend(agent.extras.window().into_iter().flat_map(Window::secrets));
         let runner = Runner::new("Agent", self.id, Rc::new(chart(&agent, self.react_mode)));
         Ok(Runner { configuration: configuration.into(), secrets, ..runner })
     }
@@ -86,7 +78,7 @@ fn chart(agent: &Rc<Agent>, mode: ReactMode) -> Chart<Env> {
     if mode == ReactMode::DynamicGrouped {
         iteration = vec![Node::inline("sf-llm-call", "LLM", iteration)];
     }
-    if agent.window.is_some() {
+    if agent.extras.window().is_some() {
         let compact = Action::awaited(agent, window::compact);
         iteration.insert(0, Node::stage("compact", "Compact", "Keeps the conversation within its window", compact));
     }
@@ -106,7 +98,7 @@ fn chart(agent: &Rc<Agent>, mode: ReactMode) -> Chart<Env> {
         Node::stage("wrap-up", "WrapUp", "Asks for a closing answer", wrap_up).then_back_to(again.clone()),
         Node::inline("final", "Final", vec![finish]),
     ];
-    if agent.output.is_some() {
+    if agent.extras.output().is_some() {
         let retry = Action::immediate(agent, typed_output::retry);
         branches.push(
             Node::stage("output-retry", "OutputRetry", "Asks for an answer that fits the schema", retry)

@@ -46,7 +46,7 @@ pub fn decide(agent: &Agent, scope: &RunScope) -> Result<Flow> {
     let (iteration, pending_tool_calls) = (scope.read(ITERATION), scope.read(LATEST_TOOL_CALLS).len());
     let Next { route: mut chosen, mut rationale, stopped_by } = after_reply(agent, scope, pending_tool_calls);
     if chosen == Route::Final
-        && agent.output.as_ref().is_some_and(|output| output.wants_retry(scope))
+        && agent.extras.output().is_some_and(|output| output.wants_retry(scope))
         && stopped_by.is_none()
         && spent_budget(scope).is_none()
     {

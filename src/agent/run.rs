@@ -21,12 +21,26 @@ pub struct Run {
 pub struct RunState {
     info: Rc<RunInfo>,
     identity: Option<MemoryIdentity>,
+    input: Value,
     state: Rc<State>,
 }
 
 impl Run {
     pub fn state(&self) -> RunState {
-        RunState { info: self.info.clone(), identity: self.identity.clone(), state: self.trace.state.clone() }
+        RunState {
+            info: self.info.clone(),
+            identity: self.identity.clone(),
+            input: self.input.clone(),
+            state: self.trace.state.clone(),
+        }
+    }
+
+    /// If the answer fails the output schema: what the error of `runTyped` is to carry.
+    pub fn typed_failure(&self, now_ms: f64) -> Option<Value> {
+        let retries_spent = self.trace.state.read(OUTPUT_UNMET).get("retriesSpent").if_some()?;
+        Some(
+            object! { "retriesSpent": retries_spent, "usage": self.usage(), "checkpoint": self.state().conversation(now_ms) },
+        )
     }
 
     /// The tokens of the model calls that have finished.
@@ -56,7 +70,7 @@ impl RunState {
 
     /// An `AgentRunCheckpoint`, but for the agent's id. Absent before there is a conversation.
     pub fn conversation(&self, now_ms: f64) -> Value {
-        let Some(so_far) = conversation::so_far(&self.state) else { return Value::Absent };
+        let Some(so_far) = conversation::so_far(&self.state, &self.input) else { return Value::Absent };
         let checkpoint =
             self.info.scrub_value(&so_far).with("version", 1u32.into()).with("runId", self.info.id.to_name().into());
         checkpoint.with("checkpointedAt", now_ms.into()).with("identity", self.identity.clone().into())

@@ -13,7 +13,7 @@ use crate::adapters::model::{Message, Messages, as_sent};
 use crate::adapters::{Report, RunScope};
 use crate::context::end_skills;
 use crate::context::keys::*;
-use crate::engine::{Effect, Flow, HostSlot, List, Result, Text, Value};
+use crate::engine::{Effect, Flow, HostSlot, List, Result, Text, Value, apart};
 use crate::events::payloads::*;
 
 const WRAP_UP_REQUEST: &str = "You can call no more tools in this turn. Give your best final answer from what you \
@@ -21,16 +21,18 @@ const WRAP_UP_REQUEST: &str = "You can call no more tools in this turn. Give you
 
 pub async fn seed(agent: Rc<Agent>, scope: RunScope) -> Result<Flow> {
     agent.plan.check_messages(&*agent.model.provider)?;
-    agent.output.as_ref().map_or(Ok(()), |output| output.check_provider(&*agent.model.provider))?;
-    agent.model.begin_run(&scope);
-    if !agent.middleware.output.is_empty() {
+    agent.extras.output().map_or(Ok(()), |output| output.check_provider(&*agent.model.provider))?;
+    agent.model.begin_run(&scope)?;
+    if agent.extras.hooks(MiddlewareMoment::Output).is_some() {
         scope.set_local(Rc::new(HoldsTokens));
     }
     let (history, mut user_prompt) = (conversation::restore(&scope)?, scope.input().get("message").text());
-    if !agent.middleware.input.is_empty() && !conversation::is_retry(&scope) {
+    if let Some(hooks) = agent.extras.hooks(MiddlewareMoment::Input)
+        && !conversation::is_retry(&scope)
+    {
         let at = (MiddlewareMoment::Input, 0);
-        let review = review_message(&scope, at, &agent.middleware.input, &user_prompt, as_sent(&history));
-        user_prompt = Box::pin(review).await?.map_or(user_prompt.clone(), |(replacement, _)| replacement);
+        let review = review_message(&scope, at, hooks, &user_prompt, as_sent(&history));
+        user_prompt = apart(review).await?.map_or(user_prompt.clone(), |(replacement, _)| replacement);
     }
     conversation::open(&scope, history, user_prompt.clone());
     scope.write(MAX_ITERATIONS, agent.max_iterations);
@@ -42,10 +44,10 @@ pub async fn seed(agent: Rc<Agent>, scope: RunScope) -> Result<Flow> {
         scope.write_value(slot.into(), List::<Value>::default().into());
     }
     if let Some(configure) = agent.configure {
-        Box::pin(apply_configuration(&agent, configure, &scope, &user_prompt)).await?;
+        apart(apply_configuration(&agent, configure, &scope, &user_prompt)).await?;
     }
-    if let Some(permissions) = &agent.permissions {
-        Box::pin(permissions.hide_denied_skills(&agent.plan, &scope)).await?;
+    if let Some(permissions) = agent.extras.permissions() {
+        apart(permissions.hide_denied_skills(&agent.plan, &scope)).await?;
     }
     scope.emit(|| AgentTurnStart { turn_index: 0, user_prompt });
     if is_nested(scope.stage()) {
@@ -126,11 +128,11 @@ pub async fn call_model(agent: Rc<Agent>, scope: RunScope) -> Result<Flow> {
     so_far.iterations.set(iteration);
     so_far.is_in_iteration.set(true);
     let mut slots = agent.model.read_slots(&scope);
-    agent.output.as_ref().inspect(|output| output.shape(&mut slots.1));
+    agent.extras.output().inspect(|output| output.shape(&mut slots.1));
     let mut called = agent.model.call(&scope, iteration, &mut slots, true).await?;
-    agent.window.as_ref().inspect(|window| window.measure(&scope, &called.reply));
-    if agent.output.is_some() || called.is_withheld {
-        Box::pin(answer::review(&agent, &scope, &mut called)).await.inspect_err(|_| called.report(&scope))?;
+    agent.extras.window().inspect(|window| window.measure(&scope, &called.reply));
+    if agent.extras.output().is_some() || agent.extras.hooks(MiddlewareMoment::Output).is_some() {
+        apart(answer::review(&agent, &scope, &mut called)).await.inspect_err(|_| called.report(&scope))?;
     }
     agent.model.conclude(&scope, called).await?;
     so_far.tokens.set((scope.read(TOTAL_INPUT_TOKENS), scope.read(TOTAL_OUTPUT_TOKENS)));
@@ -159,7 +161,7 @@ pub fn finish(agent: &Agent, scope: &RunScope) -> Result<Flow> {
     let stopped_early = stopped_early.map(|stopped| stopped.with("answerWasEmpty", answer.trim().is_empty().into()));
     scope.write(STOPPED_EARLY, stopped_early.clone().into());
     scope.write(FINAL_CONTENT, answer.clone());
-    agent.output.as_ref().inspect(|output| output.report_if_unmet(scope));
+    agent.extras.output().inspect(|output| output.report_if_unmet(scope));
     end_skills(&agent.plan, scope);
     scope.emit(|| AgentIterationEnd { turn_index: 0, iter_index: iteration, tool_call_count: 0, history: None });
     let (total_input_tokens, total_output_tokens) = (scope.read(TOTAL_INPUT_TOKENS), scope.read(TOTAL_OUTPUT_TOKENS));

@@ -140,7 +140,7 @@ pub fn retry(agent: &Agent, scope: &RunScope) -> Result<Flow> {
         Text::from(format!("[schema check failed{place}: {error}]\nAnswer again, with the corrected JSON only."));
     scope.emit(|| AgentOutputSchemaRetry {
         attempt,
-        retries_remaining: agent.output.as_ref().map_or(0, |output| output.retries.saturating_sub(attempt)),
+        retries_remaining: agent.extras.output().map_or(0, |output| output.retries.saturating_sub(attempt)),
         iteration,
         stage: stage_of(&issue),
         error,

@@ -10,8 +10,7 @@ use super::host::{JsHost, TaskHost};
 use super::recorder::patterns;
 use super::task::Task;
 use super::{definition, parse};
-use crate::compose::needs_full_build;
-use crate::engine::{self, Text, Value};
+use crate::engine::{self, Text, Value, require_full_build};
 use crate::explain::backtrack::BacktrackDefinition;
 use crate::explain::{self, Recorded, Rerun};
 use crate::record::Mask;
@@ -19,9 +18,7 @@ use crate::record::Mask;
 /// Inlined, so that a build without `explain` sees that nothing after it can run.
 #[inline(always)]
 fn recorded(journal: &str) -> engine::Result<Rc<Recorded>> {
-    if cfg!(feature = "agents-only") {
-        return Err(needs_full_build("Explaining a recording"));
-    }
+    require_full_build("Explaining a recording")?;
     Recorded::read(&parse(journal)?)
 }
 

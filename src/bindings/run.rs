@@ -15,7 +15,7 @@ use super::{definition, parse};
 use crate::adapters::Env;
 use crate::agent::{RunState, Runner};
 use crate::durable::{Continuation, Resumption, paused_outcome};
-use crate::engine::{self, Error, Execution, Observer, Text, Value};
+use crate::engine::{self, Error, Execution, IS_FULL_BUILD, Observer, Text, Value, apart, if_full_build};
 use crate::events::{Dispatcher, Sink};
 use crate::explain::Rerun;
 use crate::record::{Hook, Hooks, Recorder, RunLog};
@@ -42,7 +42,7 @@ impl Attachments {
     }
 
     fn continuation(&self) -> Option<&Rc<Continuation>> {
-        self.continuation.get().filter(|_| !cfg!(feature = "agents-only"))
+        if_full_build(self.continuation.get())
     }
 
     #[inline(never)]
@@ -84,19 +84,15 @@ impl Attachments {
         execution: &Execution<Env>,
         outcome: engine::Result<Value>,
     ) -> engine::Result<Value> {
-        let (run, rerun) = (&self.log.run, self.rerun.get().filter(|_| !cfg!(feature = "agents-only")));
+        let (run, rerun) = (&self.log.run, if_full_build(self.rerun.get()));
         let given = match &outcome {
             Ok(output) => Ok(output.clone()),
-            Err(error) if !error.is_pause() => Err(runner.fail(run, execution, error.clone())),
-            Err(_) if cfg!(feature = "agents-only") => Err(crate::compose::needs_full_build("Pausing")),
+            Err(error) if !(IS_FULL_BUILD && error.is_pause()) => Err(runner.fail(run, execution, error.clone())),
             Err(pause) if rerun.is_some() => Err(Error::new(pause.code().clone(), pause.message().clone())),
-            Err(_) => {
-                let key = self.continuation().and_then(|continuation| continuation.key());
-                Ok(paused_outcome(runner, run, key, &execution.env.events))
-            }
+            Err(_) => Ok(paused_outcome(runner, run, self.continuation().map(Rc::as_ref), &execution.env.events)),
         };
         task.bridge.js.conclude();
-        task.extra.replace(rerun.map_or_else(|| run.state().output_unmet(), |rerun| rerun.conclusion(&outcome)));
+        task.extra.replace(rerun.map_or_else(|| run.typed_failure(now()).into(), |rerun| rerun.conclusion(&outcome)));
         self.log.end(outcome);
         given
     }
@@ -105,7 +101,7 @@ impl Attachments {
 pub async fn execute(runner: Rc<Runner>, task: Rc<Task>, attachments: Rc<Attachments>) -> engine::Result<Value> {
     let (run, execution) = (&attachments.log.run, attachments.execution(&task));
     let outcome = match attachments.continuation() {
-        Some(continuation) => Box::pin(continuation.execute(&runner, run, &execution)).await,
+        Some(continuation) => apart(continuation.execute(&runner, run, &execution)).await,
         None => {
             runner.announce(&execution.env.events);
             execution.run(&runner.chart, run.input.clone()).await
@@ -155,9 +151,7 @@ impl ResumptionCore {
 /// Makes a run that has not been polled yet go on from a checkpoint, from the store's `key`, or from both.
 #[wasm_bindgen(js_name = continueRun)]
 pub fn continue_run(task: u32, resumption: Option<ResumptionCore>, key: Option<String>) {
-    let Some((task, attachments)) =
-        Task::find(task).zip(Attachments::of(task)).filter(|_| !cfg!(feature = "agents-only"))
-    else {
+    let Some((task, attachments)) = if_full_build(Task::find(task).zip(Attachments::of(task))) else {
         return;
     };
     let (resumption, key, host) =

@@ -10,9 +10,9 @@ use super::host::TaskHost;
 use super::run::{Attachments, ResumptionCore, StateCore, execute};
 use super::task::Task;
 use crate::agent::{RunContext, Runner};
-use crate::compose::{self, needs_full_build};
+use crate::compose;
 use crate::durable::Resumption;
-use crate::engine::Text;
+use crate::engine::{Text, require_full_build};
 use crate::events::RunInfo;
 use crate::record::pack::{Writer, unpack};
 use crate::record::{Follower, Mask, RunLog, structure};
@@ -78,9 +78,7 @@ impl RunnerCore {
 
     #[wasm_bindgen(js_name = readCheckpoint)]
     pub fn read_checkpoint(&self, described: &str, key: Option<String>) -> Result<ResumptionCore, JsValue> {
-        if cfg!(feature = "agents-only") {
-            return Err(needs_full_build("Resuming").into());
-        }
+        require_full_build("Resuming")?;
         Ok(ResumptionCore(Resumption::read(&self.runner, &definition(described)?, key.as_deref())?))
     }
 }

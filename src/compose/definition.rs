@@ -10,7 +10,7 @@ use super::repeat::LoopDefinition;
 use super::sequence::SequenceDefinition;
 use super::swarm::SwarmDefinition;
 use crate::agent::{AgentDefinition, Built, LlmCallDefinition, Runner};
-use crate::engine::{Error, Result};
+use crate::engine::{IS_FULL_BUILD, Result, needs_full_build};
 
 choices! {
     RunnerDefinition {
@@ -35,7 +35,7 @@ pub fn build(definitions: Vec<RunnerDefinition>) -> Result<Rc<Runner>> {
         last = Some(built.add(match definition {
             RunnerDefinition::Agent(agent) => agent.build(&built),
             RunnerDefinition::LlmCall(call) => call.build(),
-            _ if cfg!(feature = "agents-only") => Err(needs_full_build("A composition")),
+            _ if !IS_FULL_BUILD => Err(needs_full_build("A composition")),
             RunnerDefinition::Sequence(sequence) => sequence.build(&built),
             RunnerDefinition::Parallel(parallel) => parallel.build(&built),
             RunnerDefinition::Conditional(conditional) => conditional.build(&built),
@@ -47,8 +47,4 @@ pub fn build(definitions: Vec<RunnerDefinition>) -> Result<Rc<Runner>> {
         }?)?);
     }
     last.ok_or_else(|| error!("ERR_INVALID_ARGUMENT", "No runner was described."))
-}
-
-pub fn needs_full_build(what: &str) -> Error {
-    error!("ERR_NOT_INITIALIZED", "{what} is not in core.wasm. Pass agentfootprint-wasm/full.wasm to init() instead.")
 }

@@ -11,4 +11,4 @@ mod repeat;
 mod sequence;
 mod swarm;
 
-pub use definition::{RunnerDefinition, build, needs_full_build};
+pub use definition::{RunnerDefinition, build};

@@ -1,6 +1,6 @@
 //! The phase in which a continued run repeats its past. Nothing new is done in it, and nothing is announced.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::rc::Rc;
@@ -9,13 +9,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, Wake, Waker};
 
 use crate::adapters::Host;
-use crate::engine::{Notice, Observer, Result, Value};
+use crate::engine::{Latch, Notice, Observer, Result, Value};
 use crate::events::{Announcement, Event, EventType, Sink};
 
 #[derive(Default)]
 pub struct CatchUp {
     is_under_way: Cell<bool>,
-    waiting: RefCell<Vec<Waker>>,
+    end: Latch,
 }
 
 impl CatchUp {
@@ -24,14 +24,9 @@ impl CatchUp {
     }
 
     pub async fn wait_for_end(&self) {
-        poll_fn(|context| {
-            if !self.is_under_way() {
-                return Poll::Ready(());
-            }
-            self.waiting.borrow_mut().push(context.waker().clone());
-            Poll::Pending
-        })
-        .await
+        if self.is_under_way() {
+            self.end.wait().await;
+        }
     }
 
     /// Drives `run`. The phase ends, after `at_end`, once each branch is finished or waits for that end.
@@ -50,7 +45,7 @@ impl CatchUp {
             if self.is_under_way() && poll.is_pending() && !probe.0.load(Ordering::Relaxed) && !host.is_busy() {
                 at_end();
                 self.is_under_way.set(false);
-                self.waiting.take().into_iter().for_each(Waker::wake);
+                self.end.open();
             }
             poll
         })

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::ResumeDefinition;
 use super::lines::{self, LineType, Lines, VERSION, check_version, damaged};
 use super::past::{Treatment, treatment};
+use super::{Continuation, ResumeDefinition};
 use crate::agent::{Run, Runner};
 use crate::engine::{Entry, Name, Result, Text, Value};
 use crate::events::Emitter;
@@ -105,12 +105,15 @@ pub(super) fn paused_record(run: &Run, now_ms: f64) -> Value {
 }
 
 /// The lines of a checkpoint. That of a durable run holds no outcomes, because its store has them.
-fn journal(runner: &Runner, run: &Run, key: Option<&Text>, paused: &Value, now_ms: f64) -> Value {
+fn journal(runner: &Runner, run: &Run, from: Option<&Continuation>, paused: &Value, now_ms: f64) -> Value {
+    let (key, masked) = (from.and_then(Continuation::key), from.map(Continuation::masked).unwrap_or_default());
     let mut records = vec![lines::header(runner, run, key, now_ms)];
     if key.is_none() {
         for entry in run.journal.entries().iter().filter(|entry| treatment(&entry.key.kind) != Treatment::Unstored) {
             if let Some(Ok(outcome)) = entry.outcome() {
-                records.push(lines::about(LineType::Outcome, &entry.key, &entry.request, outcome, &run.info, now_ms));
+                let record = lines::about(LineType::Outcome, &entry.key, &entry.request, outcome, &run.info, now_ms);
+                let was_masked = masked.contains(&(entry.key.path.clone(), entry.key.iteration));
+                records.push(record.with("masked", was_masked.then_some(true).into()));
             }
         }
         records.extend(run.journal.given_up.borrow().iter().map(|(path, error)| lines::failure(path, error, now_ms)));
@@ -120,7 +123,7 @@ fn journal(runner: &Runner, run: &Run, key: Option<&Text>, paused: &Value, now_m
 }
 
 /// Announces each pause, and gives the `RunnerPauseOutcome`.
-pub fn paused_outcome(runner: &Runner, run: &Run, key: Option<&Text>, events: &Emitter) -> Value {
+pub fn paused_outcome(runner: &Runner, run: &Run, from: Option<&Continuation>, events: &Emitter) -> Value {
     let (now_ms, open) = ((events.clock)(), open_pauses(run));
     let record = paused_record(run, now_ms);
     let mut pauses = Vec::new();
@@ -146,7 +149,7 @@ pub fn paused_outcome(runner: &Runner, run: &Run, key: Option<&Text>, events: &E
         "pausedStageId": first.get("stageId"),
         "subflowPath": open.first().map(|(entry, _)| entry.stage.subflow_path()),
         "sharedState": run.state().summary(),
-        "journal": journal(runner, run, key, &record, now_ms),
+        "journal": journal(runner, run, from, &record, now_ms),
     };
     object! {
         "paused": true,

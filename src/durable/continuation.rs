@@ -12,12 +12,15 @@ use super::lines::{self, LineType, damaged};
 use super::past::{Known, Past, Treatment, treatment};
 use super::store::Store;
 use crate::adapters::{Env, Host};
-use crate::agent::{PauseKind, Run, Runner};
+use crate::agent::{PauseKind, Run, Runner, ToolOutput};
 use crate::engine::{
     Cancel, Effect, EffectKey, Entry, Error, Execution, Observer, Pending, Result, Source, Text, Value,
 };
 use crate::events::payloads::PauseResume;
 use crate::events::{Origin, RunInfo, Sink};
+
+const MASKED_CALL: &str =
+    "This call did not run: its arguments held a secret, which was not kept while the run was stopped.";
 
 pub struct Continuation {
     resumption: Option<Resumption>,
@@ -55,7 +58,11 @@ impl Continuation {
         this
     }
 
-    pub fn key(&self) -> Option<&Text> {
+    pub(super) fn masked(&self) -> Vec<(Text, u32)> {
+        self.past.borrow().masked.clone()
+    }
+
+    pub(super) fn key(&self) -> Option<&Text> {
         self.store.as_ref().map(|store| &store.key)
     }
 
@@ -188,6 +195,8 @@ impl Continuation {
             (starts, None) if effect.is_once_only => return Err(interrupted(effect, starts)),
             (_, None) => None,
         };
+        let is_masked = self.past.borrow().has_masked(key, &effect.request);
+        let outcome = outcome.or_else(|| is_masked.then(|| ToolOutput::error(MASKED_CALL.into()).into()));
         let stored = match &outcome {
             Some(outcome) => self.append(LineType::Outcome, key, &effect.request, outcome),
             None if effect.is_once_only || key.kind == "tool" => {

@@ -21,7 +21,8 @@ pub struct Lines {
 
 impl Lines {
     pub fn write(&mut self, record: &Value, run: &RunInfo) -> Text {
-        let json = run.scrub_value(record).to_json();
+        let scrubbed = run.scrub_value(record);
+        let json = if scrubbed == *record { scrubbed } else { scrubbed.with("masked", true.into()) }.to_json();
         self.checksum = xxh64(json.as_bytes(), self.checksum);
         format!("{:016x} {json}", self.checksum).into()
     }

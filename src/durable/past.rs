@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lines::{LineType, key_of};
 use crate::engine::{EffectKey, Error, Text, Value};
+use crate::events::REDACTED;
 
 /// What becomes of each kind of effect when its run is continued.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,6 +46,8 @@ pub struct Past {
     pub effects: FxHashMap<EffectKey, Known>,
     /// The subflows that failed for good, by path.
     pub failures: FxHashMap<Text, Error>,
+    /// The paths and iterations in whose outcomes a secret was masked.
+    pub masked: Vec<(Text, u32)>,
     pub visited: FxHashSet<Text>,
     pub output: Option<Value>,
 }
@@ -52,6 +55,8 @@ pub struct Past {
 impl Past {
     /// `None` if a record is not well formed.
     pub fn add(&mut self, record: &Value) -> Option<()> {
+        self.masked
+            .extend(record.field("path").zip(record.field("iteration")).filter(|_| record.get("masked").is_true()));
         match record.field("type")? {
             LineType::Run | LineType::Paused => {}
             LineType::Started => self.known(record)?.starts += 1,
@@ -69,6 +74,13 @@ impl Past {
         let known = self.effects.entry(key_of(record)?).or_default();
         known.request = record.get("request").text();
         Some(known)
+    }
+
+    /// Whether this call has lost a secret from its arguments by being stored.
+    pub fn has_masked(&self, key: &EffectKey, request: &Value) -> bool {
+        key.kind == "tool"
+            && self.masked.contains(&(key.path.clone(), key.iteration))
+            && request.to_json().contains(REDACTED)
     }
 
     /// The failure of the subflow with this path, or of one around it.

@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 
-use super::{Error, Pending, Result, Stage, Text, Value};
+use super::{Error, Pending, Result, Stage, Text, Value, if_full_build};
 
 /// What a stage is about to ask for.
 #[derive(Clone)]
@@ -96,7 +96,7 @@ pub struct Journal {
 
 impl Journal {
     pub(super) fn source(&self) -> Option<Rc<dyn Source>> {
-        self.source.get()?.upgrade()
+        if_full_build(self.source.get())?.upgrade()
     }
 
     /// The entries in chart order, which is the same however parallel branches interleaved.

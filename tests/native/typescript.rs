@@ -44,7 +44,13 @@ fn types() -> String {
     let mut declarations = Declarations::default();
     visit_payloads(&mut declarations);
     visit!(declarations, EventMeta, payloads::StoppedEarly, payloads::WithheldReason);
-    visit!(declarations, agent::PauseKind, durable::ResumeDefinition, adapters::permission::PermissionDecision);
+    visit!(
+        declarations,
+        agent::PauseKind,
+        agent::ExtrasDefinition,
+        durable::ResumeDefinition,
+        adapters::permission::PermissionDecision
+    );
     visit!(declarations, adapters::HostOp, compose::RunnerDefinition, agent::RunContext);
     visit!(declarations, adapters::model::LLMMessage, adapters::model::LLMResponse, adapters::model::ToolCallRecord);
     visit!(declarations, adapters::mcp::McpDefinition, adapters::mcp::McpOperation, adapters::mcp::McpListing);

@@ -5,7 +5,7 @@ use crate::adapters::model::ToolCall;
 use crate::adapters::schema::{MAX_ISSUES, validate};
 use crate::adapters::{HostOp, Report, Tool};
 use crate::agent::ArgumentValidation;
-use crate::engine::{Result, Text, Value};
+use crate::engine::{Result, Text, Value, apart};
 use crate::events::payloads::{ArgumentIssue, ValidationArgsInvalid};
 
 /// The arguments for the tool, or what to tell the model instead.
@@ -21,7 +21,7 @@ impl Batch<'_> {
         } else if validation == ArgumentValidation::Off {
             Vec::new()
         } else if tool.definition.host_validates {
-            match self.scope.cancel().guard(Box::pin(self.ask_host(tool, call)).as_mut()).await? {
+            match self.scope.cancel().guard(apart(self.ask_host(tool, call)).as_mut()).await? {
                 Ok(parsed) => return Ok(Ok(parsed)),
                 Err(issues) => issues,
             }

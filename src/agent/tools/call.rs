@@ -8,9 +8,9 @@ use crate::adapters::model::ToolCall;
 use crate::adapters::{Report, Tool};
 use crate::context::keys::{ACTIVATED_IDS, LAST_READ_SKILL};
 use crate::context::skills;
-use crate::engine::{Result, Text};
+use crate::engine::{Result, Text, apart, require_full_build};
 use crate::events::REDACTED;
-use crate::events::payloads::{StreamToolEnd, StreamToolStart, ToolsResultRefused};
+use crate::events::payloads::{MiddlewareMoment, StreamToolEnd, StreamToolStart, ToolsResultRefused};
 
 impl Batch<'_> {
     /// Fails only if the run is stopped, halted or paused.
@@ -31,14 +31,16 @@ impl Batch<'_> {
 
     async fn admit_and_execute(&self, slot: &Slot) -> Result<Output> {
         let (agent, mut call) = (self.agent, slot.call.clone());
-        if let Some(permissions) = &agent.permissions
-            && let Some(refusal) = Box::pin(self.permit_call(permissions, slot)).await?
+        if let Some(permissions) = agent.extras.permissions()
+            && let Some(refusal) = apart(self.permit_call(permissions, slot)).await?
         {
             return Ok(refusal);
         }
         let Some(tool) = &slot.tool else { return Ok(Output::error(format!("Unknown tool: {}", call.name).into())) };
-        if !agent.middleware.before_tool.is_empty() && call.malformed_args.is_none() {
-            match Box::pin(self.before_tool(slot)).await? {
+        if let Some(hooks) = agent.extras.hooks(MiddlewareMoment::BeforeTool)
+            && call.malformed_args.is_none()
+        {
+            match apart(self.before_tool(slot, hooks)).await? {
                 Continue(allowed) => call = allowed,
                 Break(refusal) => return Ok(refusal),
             }
@@ -51,17 +53,18 @@ impl Batch<'_> {
             Ok(args) => args,
             Err(complaint) => return Ok(Output::error(complaint)),
         };
-        if tool.definition.check_in.is_some()
-            && let Some(refusal) = Box::pin(self.check_in(slot, tool, &call, &args)).await?
-        {
-            return Ok(refusal);
+        if tool.definition.check_in.is_some() {
+            require_full_build("A tool's checkIn")?;
+            if let Some(refusal) = apart(self.check_in(slot, tool, &call, &args)).await? {
+                return Ok(refusal);
+            }
         }
         let mut output = match tool.definition.slot {
             Some(function) => self.execute(slot, tool, &call, function, args).await?,
             None => {
                 let id = call.args.get("id").text();
-                if let Some(permissions) = &agent.permissions
-                    && let Some(refusal) = Box::pin(self.permit_skill(permissions, slot, &id)).await?
+                if let Some(permissions) = agent.extras.permissions()
+                    && let Some(refusal) = apart(self.permit_skill(permissions, slot, &id)).await?
                 {
                     return Ok(refusal);
                 }
@@ -69,10 +72,11 @@ impl Batch<'_> {
             }
         };
         if let Some(question) = output.question.take() {
-            output = Box::pin(self.ask_human(slot, &call, &question)).await?;
+            require_full_build("Pausing")?;
+            output = apart(self.ask_human(slot, &call, &question)).await?;
         }
-        if !agent.middleware.after_tool.is_empty() {
-            output = Box::pin(self.after_tool(slot, &call, output.detached())).await?;
+        if let Some(hooks) = agent.extras.hooks(MiddlewareMoment::AfterTool) {
+            output = apart(self.after_tool(slot, hooks, &call, output.detached())).await?;
         }
         Ok(self.under_ceiling(tool, &call, output))
     }

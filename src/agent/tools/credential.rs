@@ -9,6 +9,7 @@ use crate::adapters::model::ToolCall;
 use crate::adapters::{CredentialNeed, HostOp, Report};
 use crate::agent::PauseKind;
 use crate::engine::{HostSlot, Result, Text, Value};
+use crate::events::RunInfo;
 use crate::events::payloads::{
     CredentialAcquired, CredentialAuthorizationRequired, CredentialFailed, CredentialRequested,
 };
@@ -61,7 +62,7 @@ impl Batch<'_> {
             Ok(Err(told))
         };
         scope.emit(|| CredentialRequested { service: service.clone(), mode: need.mode });
-        let Some(credentials) = &self.agent.credentials else {
+        let Some(credentials) = self.agent.extras.credentials() else {
             return fail("the agent has no `credentials` provider".into(), None);
         };
         let request = object! { "service": service.clone(), "scopes": need.scopes.clone(), "mode": need.mode };
@@ -87,9 +88,9 @@ impl Batch<'_> {
 
 impl Output {
     /// A tool that had a credential may echo it, as in the text of a failed request.
-    pub(super) fn without_secrets(self, run: &crate::events::RunInfo) -> Self {
+    pub(super) fn without_secrets(self, run: &RunInfo) -> Self {
         let (content, question) = (run.scrub(&self.content), self.question.as_ref().map(|data| run.scrub_value(data)));
-        if content == self.content { Self { question, ..self } } else { Self { content, ..self.detached() } }
+        Self { content, question, ..self.detached() }
     }
 }
 

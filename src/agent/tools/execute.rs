@@ -7,7 +7,7 @@ use super::output::Output;
 use super::{Batch, Slot, credential};
 use crate::adapters::model::ToolCall;
 use crate::adapters::{Answer, Env, HostOp, OnNote, Report, Tool};
-use crate::engine::{Derived, Effect, HostSlot, Node, Result, Value};
+use crate::engine::{Derived, Effect, HostSlot, Node, Result, Value, apart, if_full_build, require_full_build};
 use crate::events::payloads::StreamToolProgress;
 
 impl Batch<'_> {
@@ -19,19 +19,20 @@ impl Batch<'_> {
         function: HostSlot,
         args: Value,
     ) -> Result<Output> {
-        let (scope, credentials, issued) = (self.scope, self.agent.credentials.as_ref(), Cell::new(None));
+        let (scope, credentials, issued) = (self.scope, self.agent.extras.credentials(), Cell::new(None));
         let need = tool.definition.needs.as_ref();
-        if let Some(need) = need
-            && let Some(refusal) = Box::pin(self.obtain_credential(slot, call, need, &issued)).await?
-        {
-            return Ok(refusal);
+        if let Some(need) = need {
+            require_full_build("A tool's credential")?;
+            if let Some(refusal) = apart(self.obtain_credential(slot, call, need, &issued)).await? {
+                return Ok(refusal);
+            }
         }
         if let Some(runner) = self.delegate_of(tool) {
-            return Box::pin(self.delegate(runner, call, slot.position)).await;
+            return apart(self.delegate(runner, call, slot.position)).await;
         }
         let work = async {
-            if let Some(need) = need.filter(|_| issued.get().is_none()) {
-                match Box::pin(self.fetch_credential(call, need, false)).await? {
+            if let Some(need) = if_full_build(need).filter(|_| issued.get().is_none()) {
+                match apart(self.fetch_credential(call, need, false)).await? {
                     Ok(credential) => issued.set(Some(credential)),
                     Err(refusal) => return Ok(Output::error(refusal)),
                 }
@@ -52,7 +53,7 @@ impl Batch<'_> {
     #[inline(never)]
     fn on_progress(&self, call: &Rc<ToolCall>) -> OnNote {
         let (scope, call, iteration) = (self.scope.clone(), call.clone(), self.iteration);
-        let had_credentials = self.agent.credentials.is_some();
+        let had_credentials = self.agent.extras.credentials().is_some();
         Rc::new(move |note: Answer| {
             scope.emit(|| {
                 let text = if had_credentials { scope.env().events.run.scrub(&note.text) } else { note.text };

@@ -12,8 +12,12 @@ use crate::events::payloads::MiddlewareMoment as Moment;
 
 impl Batch<'_> {
     /// Gives the call with its final arguments, or what the model is told instead.
-    pub(super) async fn before_tool(&self, slot: &Slot) -> Result<ControlFlow<Output, Rc<ToolCall>>> {
-        let (mut call, mut hooks) = (slot.call.clone(), &self.agent.middleware.before_tool[..]);
+    pub(super) async fn before_tool(
+        &self,
+        slot: &Slot,
+        mut hooks: &[MiddlewareHook],
+    ) -> Result<ControlFlow<Output, Rc<ToolCall>>> {
+        let mut call = slot.call.clone();
         let with_args = |call: Rc<ToolCall>, args: Option<Value>| match args {
             Some(args) => Rc::new(ToolCall::new(call.id.clone(), call.name.clone(), &args, Value::Absent)),
             None => call,
@@ -36,8 +40,14 @@ impl Batch<'_> {
         Ok(ControlFlow::Break(Output::text("denied, because middleware asked twice about this call".into())))
     }
 
-    pub(super) async fn after_tool(&self, slot: &Slot, call: &ToolCall, output: Output) -> Result<Output> {
-        let mut chain = self.chain(Moment::AfterTool, "afterTool", &self.agent.middleware.after_tool, slot, call);
+    pub(super) async fn after_tool(
+        &self,
+        slot: &Slot,
+        hooks: &[MiddlewareHook],
+        call: &ToolCall,
+        output: Output,
+    ) -> Result<Output> {
+        let mut chain = self.chain(Moment::AfterTool, "afterTool", hooks, slot, call);
         chain.context =
             chain.context.with("result", output.result()).with("error", output.is_error.then_some(true).into());
         Ok(match chain.run().await? {

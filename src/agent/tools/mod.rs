@@ -25,7 +25,7 @@ use crate::adapters::model::{Message, Messages, ToolCall};
 use crate::adapters::permission::PermissionDecision;
 use crate::adapters::{RunScope, Tool};
 use crate::context::keys::{HISTORY, ITERATION, LAST_TOOL_RESULT, TOOL_RESULTS, TOOL_SCHEMAS};
-use crate::engine::{Effect, Error, Flow, List, Pending, Result, Text, Value, concurrently};
+use crate::engine::{Effect, Error, Flow, Latch, List, Pending, Result, Text, Value, concurrently};
 use crate::events::payloads::Role;
 
 pub struct ToolRules {
@@ -56,6 +56,8 @@ struct Slot {
     earlier_calls: List<Value>,
     /// The decision that halts the run once this call has ended, and what it was about.
     halt: Cell<Option<Box<(PermissionDecision, Text)>>>,
+    /// Opens when the checker has answered.
+    judged: Latch,
     has_begun: Cell<bool>,
     output: OnceCell<Output>,
 }
@@ -85,9 +87,10 @@ impl<'a> Batch<'a> {
         let mut batch = Self { agent, scope, iteration, slots, history, answered: Cell::new(0) };
         for (call, position) in tool_calls.iter().zip(0..) {
             let tool = offered.iter().find(|tool| *tool.name() == call.name);
-            let earlier_calls = if agent.permissions.is_some() { batch.join_sequence(&call) } else { List::default() };
-            let (halt, has_begun, output) = Default::default();
-            batch.slots.push(Slot { call, position, tool, earlier_calls, halt, has_begun, output });
+            let earlier_calls =
+                if agent.extras.permissions().is_some() { batch.join_sequence(&call) } else { List::default() };
+            let (halt, judged, has_begun, output) = Default::default();
+            batch.slots.push(Slot { call, position, tool, earlier_calls, halt, judged, has_begun, output });
         }
         batch
     }

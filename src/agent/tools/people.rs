@@ -8,7 +8,7 @@ use crate::adapters::{CheckInDefinition, HostOp, Report, Tool};
 use crate::agent::PauseKind;
 use crate::agent::keys::LATEST_CONTENT;
 use crate::engine::{Effect, Error, Result, Text, Value};
-use crate::events::payloads::{CheckinDecision, CheckinRequest};
+use crate::events::payloads::{CheckinDecision, CheckinRequest, MiddlewareMoment};
 
 /// `data` with the call's id and name, which it cannot override.
 pub(super) fn pause_data(call: &ToolCall, data: &Value) -> Value {
@@ -74,7 +74,7 @@ impl Batch<'_> {
             let request = object! {
                 "tool": tool_name.clone(),
                 "args": call.stored_args(),
-                "intent": scope.read(LATEST_CONTENT).non_empty().filter(|_| self.agent.middleware.output.is_empty()),
+                "intent": scope.read(LATEST_CONTENT).non_empty().filter(|_| self.agent.extras.hooks(MiddlewareMoment::Output).is_none()),
                 "evidence": object! { "willDo": will_do },
             };
             let (tool_name, tool_call_id) = (tool_name.clone(), tool_call_id.clone());

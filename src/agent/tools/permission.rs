@@ -8,7 +8,7 @@ use crate::adapters::Report;
 use crate::adapters::model::{ToolCall, as_sent};
 use crate::adapters::permission::PermissionDecision;
 use crate::agent::permissions::{Permissions, skill_target};
-use crate::engine::{Effect, FromValue, List, Result, Text, Value};
+use crate::engine::{Effect, FromValue, List, Result, Text, Value, if_full_build};
 use crate::events::payloads::{Capability, PermissionCheck, PermissionHalt, Verdict};
 
 /// `{name, args, iteration}` of each call so far. A window does not shorten it.
@@ -40,7 +40,13 @@ impl Batch<'_> {
         let declared = slot.tool.iter().flat_map(|tool| tool.definition.capabilities.iter().flatten().copied());
         let mut asked = vec![Capability::ToolCall];
         asked.extend(declared.filter(|capability| permissions.governs.contains(capability)));
-        self.permit(permissions, slot, "permission", &asked, &slot.call.name).await
+        // Even calls that run at once are judged in order, since a halt skips all that follow it.
+        if let Some(previous) = (slot.position as usize).checked_sub(1).and_then(|at| self.slots.get(at)) {
+            previous.judged.wait().await;
+        }
+        let refusal = self.permit(permissions, slot, "permission", &asked, &slot.call.name).await;
+        slot.judged.open();
+        refusal
     }
 
     pub(super) async fn permit_skill(
@@ -106,10 +112,10 @@ impl Batch<'_> {
 
     /// Ends the whole run, if the checker said so about this call.
     pub(super) fn halt_if_told(&self, slot: &Slot) -> Result<()> {
-        let Some((decision, target)) = slot.halt.take().map(|halt| *halt) else { return Ok(()) };
+        let Some((decision, target)) = if_full_build(slot.halt.take()).map(|halt| *halt) else { return Ok(()) };
         let PermissionDecision { reason, rationale, tell_llm, .. } = decision;
         let reason = reason.or(rationale).unwrap_or("policy-halt".into());
-        let checker_id = self.agent.permissions.as_ref().map(|permissions| permissions.name.to_name());
+        let checker_id = self.agent.extras.permissions().map(|permissions| permissions.name.to_name());
         self.scope.emit(|| PermissionHalt {
             target: target.to_name(),
             reason: reason.clone(),

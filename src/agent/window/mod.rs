@@ -12,7 +12,7 @@ use super::keys::{FOLDED, LATEST_INPUT_TOKENS};
 use super::react::Agent;
 use crate::adapters::model::{InjectedBy, Message, Reply};
 use crate::adapters::{Report, RunScope};
-use crate::context::keys::{HISTORY, ITERATION};
+use crate::context::keys::{HISTORY, ITERATION, USER_MESSAGE};
 use crate::context::note_evicted;
 use crate::engine::{Derived, Flow, Result, Text, Value, utf16_len};
 use crate::events::payloads::{ContextBudgetPressure, ContextEvicted, ContextSlot, ContextSource, Role};
@@ -44,6 +44,7 @@ struct Seen {
     request: Option<Rc<Message>>,
     /// When each message of the history was first seen.
     entered_ms: Vec<f64>,
+    incompressible: Vec<(Rc<Message>, usize)>,
 }
 
 impl Window {
@@ -101,6 +102,8 @@ impl Window {
             message.chars() + message.tool_calls.iter().map(|call| utf16_len(&call.args_json)).sum::<usize>()
         };
         if utf16_len(&summary) >= span.iter().map(size_of).sum() {
+            let tried = span.first().map(|first| (first.clone(), span.len()));
+            scope.local::<RefCell<Seen>>().borrow_mut().incompressible.extend(tried);
             return Ok(None);
         }
         let mut folded = scope.read(FOLDED);
@@ -120,20 +123,27 @@ fn is_notice(message: &Message) -> bool {
 }
 
 pub async fn compact(agent: Rc<Agent>, scope: RunScope) -> Result<Flow> {
-    let Some(window) = &agent.window else { return Ok(Flow::Next) };
+    let Some(window) = agent.extras.window() else { return Ok(Flow::Next) };
     let (history, iteration, seen) = (scope.read(HISTORY), scope.read(ITERATION), scope.local::<RefCell<Seen>>());
     if iteration == 1 {
-        let is_own = |message: &Rc<Message>| message.role == Role::User && message.injected_by.is_none();
+        let asked = scope.read(USER_MESSAGE);
+        let is_own = |message: &Rc<Message>| message.role == Role::User && message.content == asked;
         seen.borrow_mut().request = history.iter().rev().find(is_own);
     }
     seen.borrow_mut().entered_ms.resize(history.len(), scope.env().now());
     if !window.is_exceeded(&scope, agent.model.provider.name(), history.len())? {
         return Ok(Flow::Next);
     }
-    let (mut history, request): (Vec<_>, _) = (history.iter().collect(), seen.borrow().request.clone());
-    let (recent_turns, latest_results) = (window.keep_recent_turns, window.keep_last_tool_results);
-    let protection = Protection { recent_turns, latest_results, request: request.as_ref(), is_notice };
-    let Some(range) = oldest_removable(&history, &protection) else { return Ok(Flow::Next) };
+    let mut history: Vec<_> = history.iter().collect();
+    let removable = {
+        let Seen { request, incompressible, .. } = &*seen.borrow();
+        let (recent_turns, latest_results) = (window.keep_recent_turns, window.keep_last_tool_results);
+        oldest_removable(
+            &history,
+            &Protection { recent_turns, latest_results, request: request.as_ref(), is_notice, incompressible },
+        )
+    };
+    let Some(range) = removable else { return Ok(Flow::Next) };
     let span = history.get(range.clone()).unwrap_or_default();
     let Some(notice) = window.notice_for(&scope, iteration, span).await? else { return Ok(Flow::Next) };
 

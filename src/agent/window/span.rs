@@ -16,6 +16,8 @@ pub struct Protection<'a> {
     /// The user's request.
     pub request: Option<&'a Rc<Message>>,
     pub is_notice: fn(&Message) -> bool,
+    /// The first message and the length of each stretch whose summary was no shorter.
+    pub incompressible: &'a [(Rc<Message>, usize)],
 }
 
 /// A turn is a message with the tool results that follow it.
@@ -46,6 +48,13 @@ pub fn oldest_removable(history: &[Rc<Message>], protection: &Protection<'_>) ->
         }
     }
     let has_content = |turn: &Turn<'_>| turn.messages.iter().any(|message| !(protection.is_notice)(message));
-    let stretch = turns.split(|turn| turn.is_protected).find(|stretch| stretch.iter().any(has_content))?;
-    Some(stretch.first()?.start..stretch.last().map(|last| last.start + last.messages.len())?)
+    let range_of = |stretch: &[Turn<'_>]| {
+        Some(stretch.first()?.start..stretch.last().map(|last| last.start + last.messages.len())?)
+    };
+    let was_tried = |range: &Range<usize>| {
+        let is_first = |first| history.get(range.start).is_some_and(|message| Rc::ptr_eq(message, first));
+        protection.incompressible.iter().any(|(first, length)| is_first(first) && *length == range.len())
+    };
+    let stretches = turns.split(|turn| turn.is_protected).filter(|stretch| stretch.iter().any(has_content));
+    stretches.filter_map(range_of).find(|range| !was_tried(range))
 }

@@ -64,7 +64,7 @@ impl Summarizer {
         if let Some(meter) = Meter::of(scope) {
             meter.charge(scope, (iteration, 1), (self.provider.name(), &self.model), &reply).await?.report(scope);
         }
-        Ok(Text::copy(reply.content.trim()).non_empty())
+        Ok(Text::copy(reply.content.trim()).non_empty().filter(|_| reply.stop_reason != "max_tokens"))
     }
 }
 

@@ -20,7 +20,7 @@ use self::reading::Reading;
 pub use self::turn::{Channel, Ending, Turn};
 use crate::adapters::http::{Endpoint, EndpointDefinition, Failure, Retries, exchange};
 use crate::adapters::model::{Call, Model, Reply, Request};
-use crate::engine::{Derived, Pending, Text, Value};
+use crate::engine::{Derived, Pending, Text, Value, needs_full_build};
 use crate::events::payloads::Role;
 
 definitions! {
@@ -152,11 +152,7 @@ impl Model for Remote {
     fn call<'a>(&'a self, request: &'a Request, call: &'a Call<'a>) -> Pending<'a, Reply> {
         Box::pin(async move {
             let Some(codec) = self.codec.as_deref() else {
-                return Err(error!(
-                    "ERR_NOT_INITIALIZED",
-                    "The provider '{}' is not in core.wasm. Pass agentfootprint-wasm/full.wasm to init() instead.",
-                    self.name()
-                ));
+                return Err(needs_full_build(&format!("The provider '{}'", self.name())));
             };
             let mut ask = self.ask(request, call);
             self.check(codec, &ask)?;
