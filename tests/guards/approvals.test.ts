@@ -19,7 +19,7 @@ import {
 import { fork, listCalls, replay } from 'agentfootprint-wasm/explain';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { call, failureOf, ran, ranTool, setUp, tool } from '../support/agents.js';
+import { call, collect, failureOf, ran, ranTool, setUp, tool } from '../support/agents.js';
 import { expectPaired, recorded, throughJson } from './scenes.ts';
 
 const YES = checkInApproved({ by: 'ann' });
@@ -159,6 +159,21 @@ describe.each(Object.keys(KINDS))('%s', (kind) => {
     ]);
     expect(payloads('cost.tick').map(({ cumulative }) => cumulative.estimatedUsd)).toEqual([15, 20]);
     expect(agent.stoppedEarly()).toMatchObject({ reason: 'cost-budget', iteration: 4 });
+  });
+
+  test('the earlier conversation, attachments and reviewed input survive it', async () => {
+    const { extend, answer } = KINDS[kind]();
+    const onMessage = vi.fn(({ content }) => allow(content.toUpperCase(), 'louder'));
+    const { agent, requests } = await ran(['One.', [payCall()]], (b) =>
+      extend(b).messageMiddleware({ name: 'm', onMessage }),
+    );
+    const attachments = [{ mediaType: 'image/png', data: new Uint8Array([0, 255]) }];
+    const pause = await agent.run({ message: 'pay', attachments, continueFrom: agent.checkpoint() });
+    const run = agent.start({ checkpoint: throughJson(pause.checkpoint), input: answer });
+    expect(await collect(run.textStream)).toEqual(['DONE']);
+    expect(requests[2].messages.slice(0, 3)).toEqual(requests[1].messages);
+    expect(requests[2].messages[2]).toEqual({ role: 'user', content: 'PAY', attachments });
+    expect(onMessage).toHaveBeenCalledTimes(4);
   });
 
   test('the recordings of both halves replay, and the second forks with the answer served', async () => {
@@ -318,6 +333,34 @@ describe('checkIn', () => {
     expect([isCheckInPause(answer), gated.execute.mock.calls]).toEqual([true, []]);
     await agent.resume(answer.checkpoint, YES);
     expect([free, gated].map(({ execute }) => execute.mock.calls.length)).toEqual([1, 1]);
+  });
+
+  test('holds for a runner that is a tool', async () => {
+    const inner = setUp();
+    const helper = { ...inner.agent.asTool({ name: 'helper', description: 'd' }), checkIn: 'always' };
+    const { agent, answer } = await ranTool(helper, { message: 'go' });
+    expect(inner.requests).toEqual([]);
+    await agent.resume(answer.checkpoint, YES);
+    expect(inner.requests).toHaveLength(1);
+  });
+
+  test('an approved tool can go on to ask a person', async () => {
+    const pay = { ...asksHuman(), checkIn: 'always' };
+    const { agent, answer, told } = await ranTool(pay);
+    await agent.resume((await agent.resume(answer.checkpoint, YES)).checkpoint, 'Visa');
+    expect([told(), pay.execute.mock.calls.length]).toEqual([['Visa'], 1]);
+  });
+
+  test('a rule is given the arguments that the tool gets, and cannot change them', async () => {
+    const checkIn = (args) => (Reflect.set(args, 'sum', 500), false);
+    expect(
+      (
+        await ranTool(
+          tool('pay', ({ sum }) => sum, { checkIn }),
+          { sum: 5 },
+        )
+      ).told(),
+    ).toEqual(['5']);
   });
 
   test('nobody is asked about invalid arguments', async () => {

@@ -8,8 +8,10 @@ import {
   slidingWindow,
 } from 'agentfootprint-wasm';
 import { replay } from 'agentfootprint-wasm/explain';
+import { openai } from 'agentfootprint-wasm/providers';
 import { describe, expect, test, vi } from 'vitest';
 import { call, failureOf, ran, scripted, setUp, stall, tool } from '../support/agents.js';
+import { refusal, serve } from '../support/openai-server.ts';
 import { COMPOSITIONS, delegatingTo, expectPaired, lines, recorded, throughJson, throwing } from './scenes.ts';
 
 const withLookup = (builder) => builder.tool(tool('lookup'));
@@ -230,6 +232,17 @@ describe('a failure', () => {
     expect(checkpoint.history[2].content).toBe('lookup ran');
     expectPaired(checkpoint.history);
     expect(run.checkpoint().history).toEqual(checkpoint.history);
+  });
+
+  test("that two runs share gives neither the other's conversation", async () => {
+    const { baseURL } = await serve(refusal(401));
+    const warmUp = openai({ baseURL, apiKey: 'test' }).complete({
+      model: 'm',
+      messages: [{ role: 'user', content: 'x' }],
+    });
+    const { agent } = setUp([() => warmUp, () => warmUp]);
+    const errors = await Promise.all(['ann', 'bob'].map((message) => failureOf(agent.start(message).result)));
+    expect(errors.map(({ checkpoint }) => checkpoint.history[0].content)).toEqual(['ann', 'bob']);
   });
 
   test('a timeout in a model call has both', async () => {

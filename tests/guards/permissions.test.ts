@@ -34,6 +34,7 @@ describe('a checker', () => {
   test.each([
     [{ result: 'allow' }, 't ran'],
     [{ result: 'gate_open', gateId: 'g' }, 't ran'],
+    [{ result: 'allow', rationale: null, extra: 1 }, 't ran'],
     [{ result: 'deny' }, '[permission denied: policy]'],
     [{ result: 'deny', rationale: 'closed' }, '[permission denied: closed]'],
     [{ result: 'deny', rationale: 'closed', tellLLM: 'Ask later.' }, 'Ask later.'],
@@ -166,6 +167,10 @@ describe('halt', () => {
     const error = await failureOf(outer.run('go'));
     expect(error).toMatchObject({ name: 'PolicyHaltError', reason: 'danger' });
     expect(types(/halt/)).toEqual(['permission.halt']);
+  });
+
+  test('is not softened to a denial by a reason that is no string', async () => {
+    await expect(halting({ reason: 403 }).agent.run('go')).rejects.toThrow(PolicyHaltError);
   });
 
   test('in an agent that is a tool ends the whole run', async () => {
