@@ -25,7 +25,8 @@ export function errorFor(fault: Fault, options?: ErrorOptions): AgentFootprintEr
   const error = Class
     ? Object.assign(new Class(fault.code, fault.message, options), fields)
     : (own ?? errorOf({ ...fault, fields }, options));
-  return withProgress(error, usage, checkpoint);
+  // Several runs may have been given that same error, and none may get another's conversation.
+  return withProgress(usage && error === options?.cause ? copyOf(error) : error, usage, checkpoint);
 }
 
 /** Adds how far the run got. */
@@ -33,4 +34,12 @@ export function withProgress(error: AgentFootprintError, usage: unknown, checkpo
   // Not enumerable, so that logging the error does not print the conversation.
   if (checkpoint) Object.defineProperty(error, 'checkpoint', { value: checkpoint, writable: true, configurable: true });
   return usage ? Object.assign(error, { usage }) : error;
+}
+
+function copyOf(error: AgentFootprintError): AgentFootprintError {
+  const copy = new AgentFootprintError(error.code, error.message, { cause: error });
+  return Object.setPrototypeOf(
+    Object.assign(copy, error),
+    Object.getPrototypeOf(error) as object,
+  ) as AgentFootprintError;
 }

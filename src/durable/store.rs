@@ -1,6 +1,7 @@
 //! Appending a run's journal to the store in which the host has claimed it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::future::ready;
 use std::pin::pin;
 use std::rc::Rc;
 
@@ -14,6 +15,9 @@ use crate::events::RunInfo;
 /// A store that hangs must not hold up an abort for longer than this.
 const RELEASE_WAIT_MS: f64 = 2000.0;
 
+/// The host hands a journal over as one text, so a longer one could be written but not read.
+const MAX_BYTES: usize = 1 << 27;
+
 pub struct Store {
     pub key: Text,
     host: Rc<dyn Host>,
@@ -21,11 +25,12 @@ pub struct Store {
     cancel: Rc<Cancel>,
     lines: RefCell<Lines>,
     unsent: RefCell<Vec<Text>>,
+    bytes: Cell<usize>,
 }
 
 impl Store {
     pub fn new(key: Text, host: Rc<dyn Host>, run: Rc<RunInfo>, cancel: Rc<Cancel>) -> Self {
-        Self { key, host, run, cancel, lines: RefCell::default(), unsent: RefCell::default() }
+        Self { key, host, run, cancel, lines: RefCell::default(), unsent: RefCell::default(), bytes: Cell::new(0) }
     }
 
     pub fn name(&self) -> String {
@@ -36,6 +41,7 @@ impl Store {
     pub async fn claim(&self) -> Result<Vec<Value>> {
         let claim = async { self.host.call(HostOp::ClaimRun, &[]).await.map_err(failure) };
         let text = self.cancel.guard(pin!(claim)).await?.text;
+        self.bytes.set(text.len());
         if text.is_empty() { Ok(Vec::new()) } else { self.lines.borrow_mut().read(&text, &self.name()) }
     }
 
@@ -48,6 +54,12 @@ impl Store {
     pub fn append(&self, record: &Value) -> Pending<'static, ()> {
         self.defer(record);
         let lines = self.unsent.take().join("\n");
+        self.bytes.update(|bytes| bytes.saturating_add(lines.len() + 1));
+        if self.bytes.get() > MAX_BYTES {
+            let error = error!("ERR_LIMIT", "{} would be over the limit of {} MiB.", self.name(), MAX_BYTES >> 20);
+            self.cancel.trip(&error);
+            return Box::pin(ready(Err(error)));
+        }
         let (sent, cancel) = (self.host.call(HostOp::AppendToRun, &[lines.into()]), self.cancel.clone());
         Box::pin(async move { sent.await.map(drop).map_err(failure).inspect_err(|error| cancel.trip(error)) })
     }

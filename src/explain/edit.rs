@@ -48,6 +48,15 @@ pub fn replaced(piece: &Piece, text: Text) -> Rc<Piece> {
     }
 }
 
+/// A message that a window removed, as plain text, since it comes back without its call or its results.
+pub fn standing_alone(piece: &Rc<Piece>) -> Rc<Piece> {
+    let Some(message) = piece.as_message().filter(|_| piece.is_evicted) else { return piece.clone() };
+    let speaker = message.answers.as_ref().map_or(message.role.word(), |call| &call.name);
+    let text = Text::from(format!("[earlier, from {speaker}] {}", piece.text));
+    let message = Rc::new(Message::new(Role::User, text.clone(), None));
+    piece.with_content(text, Body::Message { message, position: None })
+}
+
 pub fn has_signed_reasoning(message: &Message) -> bool {
     let is_signed = |block: &Value| {
         block.get("signature").is_some()

@@ -1,10 +1,8 @@
-// The weather program as a page, bundled as a user's would be, and a browser to open it in.
+// The weather program as a page, bundled as a user's would be.
 
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { chromium } from 'playwright-core';
-import { installBrowser } from '../../scripts/lib/setup.js';
 import { root, weatherProgram } from '../packaging/project.js';
 
 const HTML = `<!doctype html>
@@ -37,9 +35,4 @@ export async function pageFiles({ entry, preamble = '' }) {
     '/main.js': ['text/javascript', outputFiles[0].text],
     '/core.wasm': ['application/wasm', readFileSync(join(root, 'pkg/core.wasm'))],
   };
-}
-
-export function launchBrowser() {
-  const { args } = JSON.parse(readFileSync(join(root, 'webdriver.json'), 'utf8'))['goog:chromeOptions'];
-  return chromium.launch({ executablePath: process.env.CHROME_BIN ?? installBrowser().browser, args });
 }

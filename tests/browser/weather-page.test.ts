@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { expectWeatherRun, startWeatherServer, TOKENS } from '../packaging/weather-server.js';
-import { launchBrowser, pageFiles } from './page.js';
+import { launchBrowser } from '../../scripts/lib/browser.js';
+import { pageFiles } from './page.js';
 
 const SLIM = 'agentfootprint-wasm/slim';
 

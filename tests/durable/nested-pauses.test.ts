@@ -166,10 +166,7 @@ describe('a checkpoint is refused, and nothing runs,', () => {
   });
 
   test.each([
-    [
-      'ERR_JOURNAL_DAMAGED',
-      ({ journal }) => ({ journal: journal.map((line) => line.replace('"usd":5', '"usd":500')) }),
-    ],
+    ['ERR_JOURNAL_DAMAGED', ({ journal }) => ({ journal: journal.map((line) => line.replace(':5}', ':500}')) })],
     ['ERR_JOURNAL_DAMAGED', ({ journal }) => ({ journal: journal.slice(0, -1) })],
     ['ERR_JOURNAL_DAMAGED', ({ journal }) => ({ journal: journal.slice(1) })],
     ['ERR_JOURNAL_DAMAGED', ({ journal }) => ({ journal: journal.toSpliced(2, 1) })],

@@ -17,7 +17,7 @@ export function office(world) {
       await world.think?.(`${name} ${job} ${step}`);
       const results = messages.filter(({ role }) => role === 'tool').map(({ content }) => content);
       const toolCalls = (batches[step] ?? []).map(([tool, args], at) => {
-        const id = `${job.split(/[ :]/)[0]}/${name}/${step}.${at}/${job.length}`;
+        const id = `${/job\d*/.exec(job)}/${name}/${step}.${at}/${job.length}`;
         return { id: `c${step}.${at}`, name: tool, args: args ?? { id, message: job } };
       });
       return { content: toolCalls.length > 0 ? '' : `${job}: ${name}(${results})`, toolCalls, usage };

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { RedisRunStore } from 'agentfootprint-wasm/durable';
 import { Queue } from 'bullmq';
 import { expect, onTestFinished, test } from 'vitest';
-import { startRedis } from '../support/redis.ts';
+import { startRedis } from '../../scripts/lib/redis.js';
 
 test('two BullMQ workers finish 200 runs while being killed and restarted', { timeout: 300_000 }, async () => {
   const { url, client, stop } = await startRedis();

@@ -1,6 +1,6 @@
 import { build } from 'esbuild';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { launchBrowser } from '../browser/page.js';
+import { launchBrowser } from '../../scripts/lib/browser.js';
 import { startWeatherServer } from '../packaging/weather-server.js';
 import { unbroken } from './office.js';
 

@@ -15,7 +15,7 @@ import { checkInApproved } from 'agentfootprint-wasm';
 import { FileRunStore, IndexedDbRunStore, RedisRunStore } from 'agentfootprint-wasm/durable';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { call, deferred, failureOf, naming, setUp, stall, tool } from '../support/agents.js';
-import { startRedis } from '../support/redis.ts';
+import { startRedis } from '../../scripts/lib/redis.js';
 import { finish, ledger, unbroken } from './office.js';
 
 let redis;

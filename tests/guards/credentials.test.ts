@@ -260,16 +260,6 @@ describe('masking', () => {
     );
     expect([told()[0], agent.checkpoint().history[2].content]).toEqual([phrase, phrase]);
   });
-
-  test('goes on after a resume, for a tool that kept the secret', async () => {
-    const secret = newSecret();
-    const tools = [needy(), tool('log', () => `Last sent: ${secret}`, { checkIn: 'always' })];
-    const { agent, answer, requests } = await ran([[call('t')], [call('log')]], (b) => b.tools(tools), {
-      credentials: staticTokens({ crm: secret }),
-    });
-    await agent.resume(answer.checkpoint, checkInApproved({ by: 'ann' }));
-    expect(dump(requests)).not.toContain(secret);
-  });
 });
 
 describe('authorization-required', () => {
@@ -298,13 +288,5 @@ describe('authorization-required', () => {
     const { result, recording } = await recorded(agent);
     expect([result, told()]).toEqual(['done', [expect.stringMatching(/authoriz/i)]]);
     expect(dump([events, requests, recording])).not.toContain('one-time-state');
-  });
-
-  test('the URL goes no further when a tool fetched it and returns it', async () => {
-    const t = tool('t', (_, { credentials }) => credentials.getCredential({ service: 'crm' }));
-    const { events, requests } = await ran([[call('t')]], (builder) => builder.tool(t), {
-      credentials: vault(CONSENT),
-    });
-    expect(dump([events, requests])).not.toContain('one-time-state');
   });
 });

@@ -1,6 +1,6 @@
 import { build } from 'esbuild';
 import { expect, onTestFinished, test } from 'vitest';
-import { launchBrowser } from '../browser/page.js';
+import { launchBrowser } from '../../scripts/lib/browser.js';
 import { newHandler, oldHandler, serveHttp } from './servers.js';
 
 const PROGRAM = `

@@ -13,7 +13,7 @@ use super::statistics::Tally;
 use crate::context::{Body, Piece, Prompt};
 use crate::engine::{Result, Text};
 use crate::explain::Sentence;
-use crate::explain::edit::{edited, is_removable, removed, replaced};
+use crate::explain::edit::{edited, is_removable, removed, replaced, standing_alone};
 use crate::explain::recorded::{RecordedCall, is_question};
 
 pub type Cause = Vec<Rc<Piece>>;
@@ -80,23 +80,26 @@ impl Inquiry<'_> {
     /// A tool that comes back can only be called, which is no answer, so it counts only where the wrong reply was a call.
     pub async fn missing(&self) -> Result<Option<Found<Rc<Piece>>>> {
         let was_a_call = self.call.reply.as_ref().is_some_and(|reply| !reply.tool_calls.is_empty());
-        let candidates: Vec<_> =
-            self.call.left_out().into_iter().filter(|piece| was_a_call || piece.as_tool().is_none()).collect();
+        let candidates: Vec<_> = self
+            .call
+            .left_out()
+            .into_iter()
+            .filter(|piece| is_removable(piece) && (was_a_call || piece.as_tool().is_none()))
+            .collect();
         if candidates.is_empty() {
             return Ok(None);
         }
         let prompt_with = |flags: &[bool]| {
-            let mut prompt = self.call.prompt.clone();
+            let (mut prompt, mut restored) = (self.call.prompt.clone(), Vec::new());
             for (piece, _) in candidates.iter().zip(flags).filter(|(_, is_in)| **is_in) {
                 match piece.body {
                     Body::Prompt => prompt.system.push(piece.clone()),
                     Body::Tool { .. } => prompt.tools.push(piece.clone()),
-                    // First, where it can part no call from its result.
-                    Body::Message { .. } => {
-                        prompt.messages = [piece.clone()].into_iter().chain(prompt.messages.iter()).collect()
-                    }
+                    Body::Message { .. } => restored.push(standing_alone(piece)),
                 }
             }
+            // First, where they can part no call from its result.
+            prompt.messages = restored.into_iter().chain(prompt.messages.iter()).collect();
             prompt
         };
         Ok(Some(

@@ -1,10 +1,10 @@
-// A Redis server of the test file's own, on loopback.
+// A Redis server of a test's or a benchmark's own, on loopback.
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { Redis } from 'ioredis';
-import { installRedis } from '../../scripts/lib/setup.js';
+import { installRedis } from './setup.js';
 
 export async function startRedis() {
   const probe = createServer().listen(0, '127.0.0.1');

@@ -1,0 +1,65 @@
+// The cost per step of middleware, permissions, a window and each store, from 10 to 1,000 steps.
+
+import { mkdtempSync, rmSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { once } from 'node:events';
+import { build } from 'esbuild';
+import { FileRunStore, RedisRunStore } from '../pkg/index.js';
+import { launchBrowser } from '../scripts/lib/browser.js';
+import { startRedis } from '../scripts/lib/redis.js';
+import { costsPerStep, GUARDS, SIZES } from './guards/steps.js';
+
+/** Linear is 1, and quadratic is 10. */
+const MOST_GROWTH = 1.5;
+
+const printRow = (row) => console.log(`| ${row.join(' | ')} |`);
+function report(name, costs) {
+  const growth = costs.at(-1) / Math.min(...costs.slice(0, -1));
+  printRow([
+    name,
+    ...costs.map((cost) => cost.toFixed(0)),
+    growth.toFixed(2),
+    growth <= MOST_GROWTH ? 'yes' : '**no**',
+  ]);
+}
+
+async function inChromium() {
+  const contents = `import { IndexedDbRunStore } from '../pkg/index.js'; import { costsPerStep } from './guards/steps.js';
+    window.measure = () => costsPerStep({ store: new IndexedDbRunStore('bench') });`;
+  const { outputFiles } = await build({
+    stdin: { contents, resolveDir: import.meta.dirname },
+    bundle: true,
+    write: false,
+  });
+  const server = createServer((_, response) => response.end('<!doctype html>')).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const browser = await launchBrowser();
+  try {
+    const page = await browser.newPage();
+    await page.goto(`http://127.0.0.1:${server.address().port}`);
+    await page.addScriptTag({ content: outputFiles[0].text });
+    return await page.evaluate('measure()');
+  } finally {
+    await browser.close();
+    server.close();
+  }
+}
+
+console.log(
+  '\nWall time of one step in µs, with 1 KB results. Growth is 1,000 steps over the cheaper of the others.\n',
+);
+printRow(['With', ...SIZES.map((size) => `${size} steps`), 'Growth', 'Level']);
+printRow(['---', ...SIZES.map(() => '--:'), '--:', '---']);
+for (const [name, guard] of Object.entries(GUARDS)) report(name, await costsPerStep(guard));
+
+const [folder, redis] = [mkdtempSync(join(tmpdir(), 'bench-runs-')), await startRedis()];
+try {
+  report('FileRunStore', await costsPerStep({ store: new FileRunStore(folder) }));
+  report('RedisRunStore', await costsPerStep({ store: new RedisRunStore({ client: redis.client }) }));
+} finally {
+  rmSync(folder, { recursive: true });
+  await redis.stop();
+}
+report('IndexedDbRunStore, in Chromium', await inChromium());
