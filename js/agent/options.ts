@@ -37,6 +37,8 @@ export interface AgentOptions extends ModelOptions {
   readonly maxToolResultChars?: number;
   /** Tell the model when it repeats a call and gets the same result. On by default. */
   readonly repeatedCallNudge?: boolean;
+  /** Sends no prompt-cache markers, whatever the policies say. */
+  readonly caching?: 'off';
   /** Is asked before each tool call. */
   readonly permissionChecker?: PermissionChecker;
   /** Issues what tools ask for with `needs`. */
@@ -91,6 +93,7 @@ export function checkAgentOptions(options: AgentOptions): void {
     toolConcurrency: is.positiveInteger,
     maxToolResultChars: is.positiveInteger,
     repeatedCallNudge: is.boolean,
+    caching: is.oneOf('off'),
     permissionChecker: is.object,
     credentials: [(value) => is.has(value, 'getCredential'), 'a credential provider'],
     onAuthorizationRequired: is.oneOf('pause', 'tell-model'),
@@ -129,6 +132,7 @@ export function describeAgent(parts: AgentParts, slots: Slots): AgentDefinition 
     toolConcurrency: options.toolConcurrency,
     maxToolResultChars: options.maxToolResultChars,
     repeatedCallNudge: options.repeatedCallNudge,
+    caches: options.caching !== 'off',
     configure: slots.addOptional(parts.configure),
     extras: describeExtras(parts, slots),
   };

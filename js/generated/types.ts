@@ -5,7 +5,7 @@
  */
 export type AgentBudgetExhausted = { reason: StopLimit, iteration: number, limit?: number, pendingToolCalls: number, action: 'wrapped-up' | 'cut-short', };
 
-export type AgentDefinition = { id: string, model: ModelDefinition, context: ContextDefinition, reactMode: ReactMode, maxIterations?: number, wrapUpAtMaxIterations?: boolean, toolArgValidation?: ArgumentValidation, toolConcurrency?: number, maxToolResultChars?: number, repeatedCallNudge?: boolean, configure?: HostSlot, 
+export type AgentDefinition = { id: string, model: ModelDefinition, context: ContextDefinition, reactMode: ReactMode, maxIterations?: number, wrapUpAtMaxIterations?: boolean, toolArgValidation?: ArgumentValidation, toolConcurrency?: number, maxToolResultChars?: number, repeatedCallNudge?: boolean, caches: boolean, configure?: HostSlot, 
 /**
  * An `ExtrasDefinition`.
  */

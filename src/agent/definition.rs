@@ -53,6 +53,7 @@ definitions! {
         tool_concurrency: Option<u32>,
         max_tool_result_chars: Option<u32>,
         repeated_call_nudge: Option<bool>,
+        caches: bool,
         configure: Option<HostSlot>,
         /// An `ExtrasDefinition`.
         extras: Value,

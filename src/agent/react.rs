@@ -41,10 +41,14 @@ impl AgentDefinition {
             self.context.tools.push(tool);
         }
         let delegates = delegates(&self.context, built)?;
-        let plan = Plan::new(self.context, self.react_mode == ReactMode::Classic)?;
+        let model = ModelCaller::new(self.model);
+        // Anthropic caches only what is marked, and takes markers for every model.
+        let marks_unasked = model.provider.name().contains("anthropic") && !model.provider.name().contains("bedrock");
+        let marks_cache = self.caches && (marks_unasked || self.context.states_cache_policy());
+        let plan = Plan::new(self.context, marks_cache, self.react_mode == ReactMode::Classic)?;
         let whole_or_one = |count: f64| if count.fract() == 0.0 && count >= 1.0 { count as u32 } else { 1 };
         let agent = Rc::new(Agent {
-            model: ModelCaller::new(self.model),
+            model,
             max_iterations: self.max_iterations.map_or(DEFAULT_MAX_ITERATIONS, whole_or_one),
             wraps_up: self.wrap_up_at_max_iterations.unwrap_or(true) && plan.has_tools,
             tool_rules: ToolRules {

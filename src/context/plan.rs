@@ -41,6 +41,10 @@ definitions! {
 }
 
 impl ContextDefinition {
+    pub fn states_cache_policy(&self) -> bool {
+        self.system_cache.is_some() || self.injections.iter().any(|injection| injection.cache.is_some())
+    }
+
     /// Whether the model could ever be offered a tool.
     pub fn has_tools(&self) -> bool {
         let brings_tools = |injection: &InjectionDefinition| {
@@ -53,7 +57,6 @@ impl ContextDefinition {
 pub struct Plan {
     pub base_prompt: Option<Rc<Piece>>,
     pub base_cache: CachePolicy,
-    /// Requests carry cache markers only if the user stated a policy.
     pub marks_cache: bool,
     pub injections: Vec<Rc<Injection>>,
     pub rules: List<HostSlot>,
@@ -70,7 +73,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(definition: ContextDefinition, composes_once: bool) -> Result<Rc<Self>> {
+    pub fn new(definition: ContextDefinition, marks_cache: bool, composes_once: bool) -> Result<Rc<Self>> {
         let has_tools = definition.has_tools();
         let injections: Vec<_> = definition.injections.into_iter().map(Injection::new).collect();
         for injection in injections.iter().filter(|injection| injection.definition.templated) {
@@ -93,8 +96,7 @@ impl Plan {
         Ok(Rc::new(Self {
             base_prompt: definition.system_prompt.non_empty().map(Piece::base_prompt),
             base_cache: definition.system_cache.unwrap_or(CachePolicy::Cached),
-            marks_cache: definition.system_cache.is_some()
-                || injections.iter().any(|injection| injection.definition.cache.is_some()),
+            marks_cache,
             rules: Situation::rules(&injections).into(),
             skill_catalog: skills::catalog(&skills),
             fixed: Rc::new(FixedTools::new(fixed_pieces)),

@@ -16,20 +16,15 @@ function refusalOf(attempt) {
 }
 
 describe('options', () => {
-  test.each([
-    'caching',
-    'cacheStrategy',
-    'artifacts',
-    'readTracking',
-    'observerDelivery',
-    'structureRecorders',
-    'maxIteration',
-  ])('%s is refused by name', (name) => {
-    expect(refusalOf(() => create({ [name]: {} }))).toMatchObject({
-      code: 'ERR_UNSUPPORTED_OPTION',
-      message: expect.stringMatching(naming(name)),
-    });
-  });
+  test.each(['cacheStrategy', 'artifacts', 'readTracking', 'observerDelivery', 'structureRecorders', 'maxIteration'])(
+    '%s is refused by name',
+    (name) => {
+      expect(refusalOf(() => create({ [name]: {} }))).toMatchObject({
+        code: 'ERR_UNSUPPORTED_OPTION',
+        message: expect.stringMatching(naming(name)),
+      });
+    },
+  );
 
   test.each([
     ['provider', undefined],
