@@ -37,7 +37,7 @@ export function withProgress(error: AgentFootprintError, usage: unknown, checkpo
 }
 
 function copyOf(error: AgentFootprintError): AgentFootprintError {
-  const copy = new AgentFootprintError(error.code, error.message, { cause: error });
+  const copy = new AgentFootprintError(error.code, error.message, { cause: error.cause ?? error });
   return Object.setPrototypeOf(
     Object.assign(copy, error),
     Object.getPrototypeOf(error) as object,

@@ -12,8 +12,8 @@ use talc::wasm::{WasmDynamicTalc, new_wasm_dynamic_allocator};
 
 const GRAIN: usize = 16;
 const CLASSES: usize = 64;
-/// What each stack may hold. The rest goes back to talc, where blocks of other sizes can use it.
-const STACK_BYTES: usize = 256 << 10;
+/// What each stack may hold. The rest goes back to talc, where it merges: scattered blocks slow a long run down.
+const STACK_BYTES: usize = 16 << 10;
 
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator {

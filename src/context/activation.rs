@@ -7,35 +7,44 @@ use super::keys::*;
 use super::prompt::LeftOut;
 use super::{Injection, Piece, Plan, Situation, evaluate};
 use crate::adapters::model::as_sent;
-use crate::adapters::{Report, RunScope};
-use crate::engine::{Effect, Flow, HostSlot, List, Result, Text, Value};
+use crate::adapters::{Env, Report, RunScope};
+use crate::engine::{Action, Effect, Flow, HostSlot, List, Result, Text, Value};
 use crate::events::payloads::{ContextEvaluated, SkillActivated, SkillDeactivated};
 
 type Injections = List<Rc<Injection>>;
 
-pub async fn evaluate_triggers(plan: Rc<Plan>, scope: RunScope) -> Result<Flow> {
-    let iteration = scope.read(ITERATION);
-    let mut evaluation = Evaluation::default();
-    let mut active = Injections::default();
-    if !plan.injections.is_empty() {
-        let situation = Situation {
-            activated_ids: scope.read(ACTIVATED_IDS),
-            tool_results: scope.read(TOOL_RESULTS),
-            knows_budget: true,
-            verdicts: ask_rules(&scope, "rules", plan.rules.clone()).await?,
-        };
-        evaluation = evaluate(&plan.injections, &situation, &*scope.env().host);
-        let with =
-            |wanted: bool| plan.injections.iter().zip(&evaluation.is_active).filter(move |(_, is)| **is == wanted);
-        let before = scope.read(ACTIVE);
-        active = before.replaced_by(with(true).map(|(injection, _)| injection.clone()).collect(), Rc::ptr_eq);
-        scope.write(ACTIVE, active.clone());
-        let left_out = with(false).flat_map(|(injection, _)| pieces_left_out(injection, &evaluation));
-        let held = &scope.local::<LeftOut>().injections;
-        let now = held.borrow().replaced_by(left_out.collect(), Rc::ptr_eq);
-        held.replace(now);
-        report_skills(&scope, &before, &active);
+/// The stage. It waits only if the host has rules to check.
+pub fn action(plan: &Rc<Plan>) -> Action<Env> {
+    if plan.rules.is_empty() {
+        return Action::immediate(plan, |plan, scope| Ok(evaluate_triggers(plan, scope, Value::Absent)));
     }
+    Action::awaited(plan, |plan, scope| async move {
+        let verdicts = ask_rules(&scope, "rules", plan.rules.clone()).await?;
+        Ok(evaluate_triggers(&plan, &scope, verdicts))
+    })
+}
+
+#[inline(never)]
+fn activate(plan: &Plan, scope: &RunScope, verdicts: Value) -> (Evaluation, Injections) {
+    let (activated_ids, tool_results) = (scope.read(ACTIVATED_IDS), scope.read(TOOL_RESULTS));
+    let situation = Situation { activated_ids, tool_results, knows_budget: true, verdicts };
+    let evaluation = evaluate(&plan.injections, &situation, &*scope.env().host);
+    let with = |wanted: bool| plan.injections.iter().zip(&evaluation.is_active).filter(move |(_, is)| **is == wanted);
+    let before = scope.read(ACTIVE);
+    let active = before.replaced_by(with(true).map(|(injection, _)| injection.clone()).collect(), Rc::ptr_eq);
+    scope.write(ACTIVE, active.clone());
+    let left_out = with(false).flat_map(|(injection, _)| pieces_left_out(injection, &evaluation));
+    let held = &scope.local::<LeftOut>().injections;
+    let now = held.borrow().replaced_by(left_out.collect(), Rc::ptr_eq);
+    held.replace(now);
+    report_skills(scope, &before, &active);
+    (evaluation, active)
+}
+
+fn evaluate_triggers(plan: &Plan, scope: &RunScope, verdicts: Value) -> Flow {
+    let iteration = scope.read(ITERATION);
+    let (evaluation, active) =
+        if plan.injections.is_empty() { Default::default() } else { activate(plan, scope, verdicts) };
     scope.emit(|| ContextEvaluated {
         iteration,
         active_count: active.len(),
@@ -46,7 +55,7 @@ pub async fn evaluate_triggers(plan: Rc<Plan>, scope: RunScope) -> Result<Flow> 
         trigger_kind_counts: trigger_kind_counts(&active),
         skill_catalog: plan.skill_catalog.clone(),
     });
-    Ok(Flow::Next)
+    Flow::Next
 }
 
 /// Has the host run `rules` against the agent's present state.

@@ -133,7 +133,7 @@ impl Plan {
 
     /// The stages of one iteration of an agent, up to the model call.
     pub fn nodes(self: &Rc<Self>) -> Vec<Node<Env>> {
-        let evaluate = Action::awaited(self, activation::evaluate_triggers);
+        let evaluate = activation::action(self);
         let evaluate = Node::stage("evaluate", "Evaluate", "Decides which injections are active", evaluate);
         let mut nodes = vec![Node::inline("sf-injection-engine", "Injection Engine", vec![evaluate])];
         if self.injections.iter().any(|injection| !injection.definition.messages.is_empty()) {

@@ -167,6 +167,7 @@ impl<E> Scope<E> {
             place.frame.state.set(write.id, &write.value, stage).map(|previous| write.previous = previous).is_some()
         });
         let Some(reads) = reads else { return place.execution.trace.count(stage) };
+        writes.shrink_to_fit();
         let error = error.filter(|error| !error.is_pause()).map(|error| error.message().clone());
         let reads = reads.borrow().finish(&stage.node);
         let notice = Notice::Commit(Commit { stage: stage.clone(), reads, writes, error });

@@ -6,7 +6,7 @@ use agentfootprint_wasm::adapters::{Env, HostOp};
 use agentfootprint_wasm::agent::RunContext;
 use agentfootprint_wasm::bindings::live_bytes;
 use agentfootprint_wasm::compose;
-use agentfootprint_wasm::engine::{Cancel, Error, FromValue, Result, Value};
+use agentfootprint_wasm::engine::{Cancel, Error, Execution, FromValue, Result, Value};
 use agentfootprint_wasm::events::Emitter;
 use agentfootprint_wasm::record::pack::unpack;
 use agentfootprint_wasm::record::{Recorder, RunLog};
@@ -71,7 +71,11 @@ async fn run(script: &[(HostOp, &'static str)], cancel: Rc<Cancel>) -> Finished 
     let sinks = vec![log.clone(), recorder.tap(&log).unwrap()];
     let events = Emitter { run: log.run.info.clone(), sinks, clock: Date::now };
     let env = Env { host: host.clone(), events, identity: None };
-    let outcome = runner.execute(&log.run, env, cancel, vec![log.clone()]).await;
+    let mut execution = Execution::new(env, log.run.trace.clone(), log.run.journal.clone(), cancel);
+    execution.observers.push(log.clone());
+    let execution = Rc::new(execution);
+    let outcome = execution.run(&runner.chart, log.run.input.clone()).await;
+    let outcome = outcome.map_err(|error| runner.fail(&log.run, &execution, error));
     log.end(outcome.clone());
     Finished { outcome, recording: unpack(&recorder.pack(&runner, None).unwrap()).unwrap(), host }
 }

@@ -2,8 +2,8 @@
 
 use crate::adapters::model::{Call, Delta, Model, OnDelta, Reply, Request};
 use crate::adapters::resilience::reports;
-use crate::adapters::{Answer, Host, HostCall, HostOp};
-use crate::engine::{Error, HostSlot, Pending, Result, Text, Value};
+use crate::adapters::{Answer, Host, HostCall, HostOp, Thrown};
+use crate::engine::{Error, HostSlot, Pending, Result, Text, Value, apart};
 use crate::events::payloads::Role;
 
 definitions! {
@@ -48,7 +48,7 @@ impl Model for HostedDefinition {
             let start: Start<'_> = &|op, args| host.start(op, args, on_report.clone());
             let mut response = Value::Absent;
             if let Some(on_delta) = call.on_delta.filter(|_| self.streams) {
-                response = self.stream(call, start, &args, on_delta).await?;
+                response = apart(self.stream(call, start, &args, on_delta)).await?;
             }
             if !response.is_some() {
                 response = answer_of(&self.name, call, start(HostOp::Complete, &args)).await?.value()?;
@@ -103,15 +103,19 @@ impl Drop for OpenStream<'_> {
 
 /// Waits for a provider's code. What it throws becomes the cause of a provider error.
 pub(super) async fn answer_of(provider: &Text, call: &Call<'_>, pending: HostCall<'static>) -> Result<Answer> {
-    pending.await.map_err(|thrown| {
-        let message = call.env.events.run.scrub(&thrown.message);
-        // One of our own providers may be wrapped inside, and has named itself already.
-        let error = match message.starts_with('[') {
-            true => Error::new("ERR_PROVIDER".into(), message),
-            false => error!("ERR_PROVIDER", "[{provider}] {message}"),
-        };
-        error.with_fields(object! { "provider": provider.to_name(), "status": thrown.status }).caused_by(thrown.slot)
-    })
+    pending.await.map_err(|thrown| failure(provider, call, thrown))
+}
+
+#[cold]
+#[inline(never)]
+fn failure(provider: &Text, call: &Call<'_>, thrown: Thrown) -> Error {
+    let message = call.env.events.run.scrub(&thrown.message);
+    // One of our own providers may be wrapped inside, and has named itself already.
+    let error = match message.starts_with('[') {
+        true => Error::new("ERR_PROVIDER".into(), message),
+        false => error!("ERR_PROVIDER", "[{provider}] {message}"),
+    };
+    error.with_fields(object! { "provider": provider.to_name(), "status": thrown.status }).caused_by(thrown.slot)
 }
 
 pub(super) fn read_response(provider: &Text, response: &Value, host: &dyn Host) -> Result<Reply> {

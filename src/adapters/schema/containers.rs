@@ -6,6 +6,7 @@ use super::{Step, Validator};
 use crate::engine::Value;
 
 impl<'a> Validator<'a> {
+    #[inline(never)]
     pub(super) fn check_items(&mut self, schema: &'a Value, items: &[Value]) {
         // Draft 7 writes a tuple as a list under `items`.
         let (tuple, rest) = match schema.get("items") {

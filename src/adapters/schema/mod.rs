@@ -57,7 +57,10 @@ impl<'a> Validator<'a> {
             return;
         }
         self.depth += 1;
-        for (keyword, operand) in schema.entries() {
+        let is_usual = |keyword: &Text| {
+            matches!(&**keyword, "type" | "description" | "properties" | "required" | "additionalProperties")
+        };
+        for (keyword, operand) in schema.entries().filter(|(keyword, _)| !is_usual(keyword)) {
             self.check_keyword(&keyword, operand, schema, value);
         }
         match value {
@@ -68,6 +71,8 @@ impl<'a> Validator<'a> {
         self.depth -= 1;
     }
 
+    /// Out of line, like all that most schemas never need, so that engines spend no time on optimizing it.
+    #[inline(never)]
     fn check_keyword(&mut self, keyword: &str, operand: &'a Value, schema: &'a Value, value: &Value) {
         let got = value.type_name();
         match keyword {
@@ -124,6 +129,7 @@ impl<'a> Validator<'a> {
         })
     }
 
+    #[cold]
     fn report(&mut self, expected: String, got: &'static str) {
         if self.issues.len() >= MAX_ISSUES {
             return;
@@ -139,6 +145,7 @@ impl<'a> Validator<'a> {
         self.issues.push(ArgumentIssue { path: path.into(), expected: expected.into(), got: got.into() });
     }
 
+    #[cold]
     fn report_at(&mut self, key: &Text, expected: &str, got: &'static str) {
         self.path.push(Step::Key(key.clone()));
         self.report(expected.into(), got);

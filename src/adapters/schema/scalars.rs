@@ -19,10 +19,16 @@ impl Validator<'_> {
         let allowed = schema.get("type");
         let fits = fits_type(allowed, value);
         if !fits {
-            let names: Vec<&str> = allowed.items().iter().chain([allowed]).filter_map(Value::as_str).collect();
-            self.report(names.join(" | "), value.type_name());
+            self.report_type(allowed, value);
         }
         fits
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn report_type(&mut self, allowed: &Value, value: &Value) {
+        let names: Vec<&str> = allowed.items().iter().chain([allowed]).filter_map(Value::as_str).collect();
+        self.report(names.join(" | "), value.type_name());
     }
 
     pub(super) fn check_bound(&mut self, keyword: &str, operand: &Value, schema: &Value, value: &Value) {

@@ -1,41 +1,63 @@
 //! Whether a call's arguments are fit to run.
 
-use super::Batch;
+use super::{Batch, Slot};
 use crate::adapters::model::ToolCall;
 use crate::adapters::schema::{MAX_ISSUES, validate};
 use crate::adapters::{HostOp, Report, Tool};
 use crate::agent::ArgumentValidation;
 use crate::engine::{Result, Text, Value, apart};
+use crate::events::REDACTED;
 use crate::events::payloads::{ArgumentIssue, ValidationArgsInvalid};
 
 /// The arguments for the tool, or what to tell the model instead.
 type Checked = std::result::Result<Value, Text>;
 
 impl Batch<'_> {
-    pub(super) async fn check_arguments(&self, tool: &Tool, call: &ToolCall) -> Result<Checked> {
-        let validation = self.agent.tool_rules.validation;
-        let host = &*self.scope.env().host;
-        let issues = if let Some(sent) = &call.malformed_args {
-            let got = Value::parse(sent.as_bytes()).map_or("malformed JSON", |value| value.type_name());
-            vec![ArgumentIssue { path: Text::default(), expected: "a JSON object".into(), got: got.into() }]
-        } else if validation == ArgumentValidation::Off {
-            Vec::new()
-        } else if tool.definition.host_validates {
-            match self.scope.cancel().guard(apart(self.ask_host(tool, call)).as_mut()).await? {
+    pub(super) async fn check_arguments(&self, slot: &Slot, tool: &Tool, call: &ToolCall) -> Result<Checked> {
+        let issues = match self.issues_found_here(slot, tool, call) {
+            Some(issues) => issues,
+            None => match self.scope.cancel().guard(apart(self.ask_host(tool, call)).as_mut()).await? {
                 Ok(parsed) => return Ok(Ok(parsed)),
                 Err(issues) => issues,
-            }
-        } else {
-            let matches = |pattern: &Text, text: &Text| match host.ask(HostOp::Matches, &[pattern.into(), text.into()])
-            {
-                Value::Bool(matches) => Some(matches),
-                _ => None,
-            };
-            validate(tool.input_schema(), &call.args, &matches)
+            },
         };
-        if issues.is_empty() {
-            return Ok(Ok(call.stored_args()));
+        Ok(if issues.is_empty() { Ok(call.stored_args()) } else { self.complain(call, issues) })
+    }
+
+    /// `None` if it takes the host to say.
+    #[inline(never)]
+    fn issues_found_here(&self, slot: &Slot, tool: &Tool, call: &ToolCall) -> Option<Vec<ArgumentIssue>> {
+        if let Some(sent) = &call.malformed_args {
+            let got = Value::parse(sent.as_bytes()).map_or("malformed JSON", |value| value.type_name());
+            return Some(vec![ArgumentIssue {
+                path: Text::default(),
+                expected: "a JSON object".into(),
+                got: got.into(),
+            }]);
         }
+        // Masked arguments would fail a schema that the real ones passed.
+        let has_passed = self.scope.has_source()
+            && call.args_json.contains(REDACTED)
+            && self.scope.was_performed(&self.effect("tool", slot, call));
+        if has_passed || self.agent.tool_rules.validation == ArgumentValidation::Off {
+            return Some(Vec::new());
+        }
+        let matches = |pattern: &Text, text: &Text| match self
+            .scope
+            .env()
+            .host
+            .ask(HostOp::Matches, &[pattern.into(), text.into()])
+        {
+            Value::Bool(matches) => Some(matches),
+            _ => None,
+        };
+        (!tool.definition.host_validates).then(|| validate(tool.input_schema(), &call.args, &matches))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn complain(&self, call: &ToolCall, issues: Vec<ArgumentIssue>) -> Checked {
+        let validation = self.agent.tool_rules.validation;
         let enforced = validation == ArgumentValidation::Enforce || call.malformed_args.is_some();
         let complaint = complaint(&call.name, &issues);
         self.scope.emit(|| ValidationArgsInvalid {
@@ -45,7 +67,7 @@ impl Batch<'_> {
             issues,
             enforced,
         });
-        Ok(if enforced { Err(complaint) } else { Ok(call.stored_args()) })
+        if enforced { Err(complaint) } else { Ok(call.stored_args()) }
     }
 
     /// Runs the tool's Standard Schema, whose output, with its defaults and transforms, the tool then gets.

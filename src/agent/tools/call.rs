@@ -1,16 +1,20 @@
 //! One tool call, from `stream.tool_start` to `stream.tool_end`: each check in its order.
 
-use std::ops::ControlFlow::{Break, Continue};
+use std::cell::Cell;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::rc::Rc;
 
 use super::output::Output;
 use super::{Batch, Slot};
 use crate::adapters::model::ToolCall;
-use crate::adapters::{Report, Tool};
+use crate::adapters::{Report, Tool, ToolDefinition};
 use crate::context::keys::{ACTIVATED_IDS, LAST_READ_SKILL};
 use crate::context::skills;
-use crate::engine::{Result, Text, apart, require_full_build};
-use crate::events::REDACTED;
+use crate::engine::{Result, Text, Value, apart, require_full_build};
 use crate::events::payloads::{MiddlewareMoment, StreamToolEnd, StreamToolStart, ToolsResultRefused};
+
+/// A `T`, unless the call is refused with what the model is to be told.
+type Unless<T> = ControlFlow<Output, T>;
 
 impl Batch<'_> {
     /// Fails only if the run is stopped, halted or paused.
@@ -29,56 +33,97 @@ impl Batch<'_> {
         self.end(slot, outcome, started_ms)
     }
 
+    /// What most calls do not need is kept apart, so that their path is short to run and to compile.
     async fn admit_and_execute(&self, slot: &Slot) -> Result<Output> {
-        let (agent, mut call) = (self.agent, slot.call.clone());
-        if let Some(permissions) = agent.extras.permissions()
-            && let Some(refusal) = apart(self.permit_call(permissions, slot)).await?
-        {
-            return Ok(refusal);
-        }
-        let Some(tool) = &slot.tool else { return Ok(Output::error(format!("Unknown tool: {}", call.name).into())) };
-        if let Some(hooks) = agent.extras.hooks(MiddlewareMoment::BeforeTool)
-            && call.malformed_args.is_none()
-        {
-            match apart(self.before_tool(slot, hooks)).await? {
+        let (extras, mut call) = (&self.agent.extras, slot.call.clone());
+        if extras.permissions().is_some() || extras.hooks(MiddlewareMoment::BeforeTool).is_some() {
+            match apart(self.admit(slot)).await? {
                 Continue(allowed) => call = allowed,
                 Break(refusal) => return Ok(refusal),
             }
         }
-        // Masked arguments would fail a schema that the real ones passed.
-        let has_passed =
-            call.args_json.contains(REDACTED) && self.scope.was_performed(&self.effect("tool", slot, &call));
-        let checked = if has_passed { Ok(call.stored_args()) } else { self.check_arguments(tool, &call).await? };
-        let args = match checked {
+        let Some(tool) = &slot.tool else { return Ok(Output::unknown(&call.name)) };
+        let args = match self.check_arguments(slot, tool, &call).await? {
             Ok(args) => args,
             Err(complaint) => return Ok(Output::error(complaint)),
         };
+        let mut output = match tool.definition {
+            ToolDefinition { slot: Some(function), runner: None, needs: None, check_in: None, .. } => {
+                self.execute(slot, tool, &call, function, args, None).await?
+            }
+            _ => match apart(self.prepare_and_execute(slot, tool, &call, args)).await? {
+                Continue(output) => output,
+                Break(refusal) => return Ok(refusal),
+            },
+        };
+        if output.question.is_some() || extras.hooks(MiddlewareMoment::AfterTool).is_some() {
+            require_full_build("Pausing")?;
+            output = apart(self.review(slot, &call, output)).await?;
+        }
+        Ok(if tool.definition.result_ceiling.is_some() { self.under_ceiling(tool, &call, output) } else { output })
+    }
+
+    /// The permission checker, and then middleware. Gives the call with its final arguments.
+    async fn admit(&self, slot: &Slot) -> Result<Unless<Rc<ToolCall>>> {
+        if let Some(permissions) = self.agent.extras.permissions()
+            && let Some(refusal) = self.permit_call(permissions, slot).await?
+        {
+            return Ok(Break(refusal));
+        }
+        match self.agent.extras.hooks(MiddlewareMoment::BeforeTool) {
+            Some(hooks) if slot.tool.is_some() && slot.call.malformed_args.is_none() => {
+                self.before_tool(slot, hooks).await
+            }
+            _ => Ok(Continue(slot.call.clone())),
+        }
+    }
+
+    /// For `read_skill`, a runner, and a tool that needs consent or a credential.
+    async fn prepare_and_execute(
+        &self,
+        slot: &Slot,
+        tool: &Tool,
+        call: &Rc<ToolCall>,
+        args: Value,
+    ) -> Result<Unless<Output>> {
+        let Some(function) = tool.definition.slot else {
+            let id = call.args.get("id").text();
+            if let Some(permissions) = self.agent.extras.permissions()
+                && let Some(refusal) = apart(self.permit_skill(permissions, slot, &id)).await?
+            {
+                return Ok(Break(refusal));
+            }
+            return Ok(Continue(self.read_skill(&id)));
+        };
         if tool.definition.check_in.is_some() {
             require_full_build("A tool's checkIn")?;
-            if let Some(refusal) = apart(self.check_in(slot, tool, &call, &args)).await? {
-                return Ok(refusal);
+            if let Some(refusal) = apart(self.check_in(slot, tool, call, &args)).await? {
+                return Ok(Break(refusal));
             }
         }
-        let mut output = match tool.definition.slot {
-            Some(function) => self.execute(slot, tool, &call, function, args).await?,
-            None => {
-                let id = call.args.get("id").text();
-                if let Some(permissions) = agent.extras.permissions()
-                    && let Some(refusal) = apart(self.permit_skill(permissions, slot, &id)).await?
-                {
-                    return Ok(refusal);
-                }
-                self.read_skill(&id)
+        let issued = Cell::new(None);
+        if let Some(need) = &tool.definition.needs {
+            require_full_build("A tool's credential")?;
+            if let Some(refusal) = apart(self.obtain_credential(slot, call, need, &issued)).await? {
+                return Ok(Break(refusal));
             }
+        }
+        let running = match self.delegate_of(tool) {
+            Some(runner) => apart(self.delegate(runner, call, slot.position)),
+            None => apart(self.execute(slot, tool, call, function, args, issued.get())),
         };
+        running.await.map(Continue)
+    }
+
+    /// The person whom the tool asked, and then middleware.
+    async fn review(&self, slot: &Slot, call: &ToolCall, mut output: Output) -> Result<Output> {
         if let Some(question) = output.question.take() {
-            require_full_build("Pausing")?;
-            output = apart(self.ask_human(slot, &call, &question)).await?;
+            output = self.ask_human(slot, call, &question).await?;
         }
-        if let Some(hooks) = agent.extras.hooks(MiddlewareMoment::AfterTool) {
-            output = apart(self.after_tool(slot, hooks, &call, output.detached())).await?;
+        match self.agent.extras.hooks(MiddlewareMoment::AfterTool) {
+            Some(hooks) => self.after_tool(slot, hooks, call, output.detached()).await,
+            None => Ok(output),
         }
-        Ok(self.under_ceiling(tool, &call, output))
     }
 
     #[inline(never)]

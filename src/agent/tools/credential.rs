@@ -88,6 +88,7 @@ impl Batch<'_> {
 
 impl Output {
     /// A tool that had a credential may echo it, as in the text of a failed request.
+    #[inline(never)]
     pub(super) fn without_secrets(self, run: &RunInfo) -> Self {
         let (content, question) = (run.scrub(&self.content), self.question.as_ref().map(|data| run.scrub_value(data)));
         Self { content, question, ..self.detached() }

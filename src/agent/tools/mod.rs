@@ -96,6 +96,7 @@ impl<'a> Batch<'a> {
     }
 
     /// An effect whose outcome holds only for this tool with these arguments.
+    #[inline(never)]
     fn effect(&self, kind: &'static str, slot: &Slot, call: &ToolCall) -> Effect {
         Effect::new(
             kind,

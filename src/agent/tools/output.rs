@@ -34,6 +34,11 @@ impl Output {
         Self { is_error: true, ..Self::text(content) }
     }
 
+    #[cold]
+    pub fn unknown(tool: &str) -> Self {
+        Self::error(format!("Unknown tool: {tool}").into())
+    }
+
     pub fn of_value(result: &Value) -> Self {
         result
             .as_text()
@@ -46,6 +51,7 @@ impl Output {
         Self { slot: None, ..self }
     }
 
+    #[inline(never)]
     pub fn of(returned: Result<Answer, Thrown>) -> Self {
         match returned {
             Ok(Answer { text, is_json: false, .. }) => Self::text(text),

@@ -13,9 +13,13 @@ pub fn slot(scope: &RunScope, plan: &Plan, slot: ContextSlot, iteration: u32, pi
     if events.wants(EventType::ContextInjected) {
         announce(scope, slot, pieces);
     }
-    if !events.wants(EventType::ContextSlotComposed) && !events.wants(EventType::ContextBudgetPressure) {
-        return;
+    if events.wants(EventType::ContextSlotComposed) || events.wants(EventType::ContextBudgetPressure) {
+        measure(scope, plan, slot, iteration, pieces);
     }
+}
+
+#[inline(never)]
+fn measure(scope: &RunScope, plan: &Plan, slot: ContextSlot, iteration: u32, pieces: &Pieces) {
     let (cap, ordering_strategy) = match slot {
         ContextSlot::SystemPrompt => (plan.budget.system_prompt.unwrap_or(4_000.0), None),
         ContextSlot::Messages => (plan.budget.messages.unwrap_or(10_000.0), Some("history-order")),
@@ -44,6 +48,7 @@ pub fn slot(scope: &RunScope, plan: &Plan, slot: ContextSlot, iteration: u32, pi
     }
 }
 
+#[inline(never)]
 fn announce(scope: &RunScope, slot: ContextSlot, pieces: &Pieces) {
     let announce = |payloads| scope.env().events.announce(scope.stage(), payloads);
     if slot != ContextSlot::Messages {

@@ -29,27 +29,33 @@ pub fn compose(plan: &Plan, scope: &RunScope) -> Result<Flow> {
     let pieces = match () {
         () if is_wrapping_up => Pieces::default(),
         () if plan.composes_once && iteration > 1 => before.clone(),
+        () if plan.tool_provider.is_none() && plan.injections.is_empty() => fixed.pieces.clone(),
         () => choose(plan, &fixed.pieces, scope, iteration, &before),
     };
     if !before.is(&pieces) {
-        let tools = match pieces.is(&fixed.pieces) {
-            true => fixed.tools.clone(),
-            false => pieces.iter().filter_map(|piece| piece.as_tool().cloned()).collect(),
-        };
-        write_pieces(scope, TOOL_PIECES, &before, &pieces);
-        scope.write_value(TOOL_SCHEMAS.name.into(), tools.view(|tool, _| tool.schema()).into());
-        if is_wrapping_up {
-            let withheld = before.iter().map(|piece| piece.because("the iterations are used up".into()));
-            scope.local::<LeftOut>().tools.replace(withheld.collect());
-        } else if iteration > 1 {
-            report_changes(scope, &before, &pieces);
-        }
+        replace(scope, &fixed, &before, &pieces);
     }
     report::slot(scope, plan, ContextSlot::Tools, iteration, &pieces);
     if plan.has_tools {
         scope.emit(|| offered(scope, &pieces, is_wrapping_up));
     }
     Ok(Flow::Next)
+}
+
+#[inline(never)]
+fn replace(scope: &RunScope, fixed: &FixedTools, before: &Pieces, pieces: &Pieces) {
+    let tools = match pieces.is(&fixed.pieces) {
+        true => fixed.tools.clone(),
+        false => pieces.iter().filter_map(|piece| piece.as_tool().cloned()).collect(),
+    };
+    write_pieces(scope, TOOL_PIECES, before, pieces);
+    scope.write_value(TOOL_SCHEMAS.name.into(), tools.view(|tool, _| tool.schema()).into());
+    if scope.read(WRAPPING_UP) {
+        let withheld = before.iter().map(|piece| piece.because("the iterations are used up".into()));
+        scope.local::<LeftOut>().tools.replace(withheld.collect());
+    } else if scope.read(ITERATION) > 1 {
+        report_changes(scope, before, pieces);
+    }
 }
 
 fn name_of(piece: &Piece) -> Text {
