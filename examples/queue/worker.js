@@ -14,7 +14,8 @@ const agent = refundAgent(connection);
 async function advance(job) {
   const durable = { store, key: job.id };
   let outcome = await agent.start(job.data.message, { durable }).result;
-  while (isPaused(outcome)) {
+  // Any other kind of pause is for a person, and so is the job's result.
+  while (isPaused(outcome) && outcome.kind === 'interrupted') {
     const input = await lookUp(connection, outcome.pauseData.args);
     outcome = await agent.start({ checkpoint: outcome.checkpoint, input }, { durable }).result;
   }

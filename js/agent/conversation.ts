@@ -1,7 +1,7 @@
 // A conversation as plain JSON, which a later run can continue.
 
 import * as is from '../check.js';
-import { isContextWindowExceeded } from '../errors.js';
+import { invalidArgument, isContextWindowExceeded } from '../errors.js';
 import type { LLMMessage, MemoryIdentity } from '../generated/types.js';
 import { ConversationMismatchError } from '../guards/errors.js';
 import type { AttachmentJson } from '../providers/attachments.js';
@@ -41,7 +41,24 @@ export interface AgentRunCheckpoint {
   };
 }
 
+/** Says what was passed in place of a conversation or a checkpoint, and what to do with it. */
+export function misplaced(value: unknown): string {
+  if (typeof value === 'string' || ArrayBuffer.isView(value))
+    return 'text or bytes. Pass them through JSON.parse first';
+  if (!is.isObject(value)) return is.describe(value);
+  if ('checkpoint' in value) return 'an object that has one. Pass its `checkpoint`';
+  if ('history' in value) return 'a conversation, which goes to resumeOnError() or in `continueFrom`';
+  return 'journal' in value
+    ? "a paused run's checkpoint, which goes to resume() as it was given"
+    : 'an object that is none';
+}
+
 export function checkConversation(conversation: AgentRunCheckpoint, agentId: string | undefined): void {
+  if (!is.isObject(conversation) || !('history' in conversation)) {
+    throw invalidArgument(
+      `\`continueFrom\` and resumeOnError() need what checkpoint() gave, but got ${misplaced(conversation)}.`,
+    );
+  }
   const version: is.Rule = [(value) => value === 1, '1, which is the newest that this release reads'];
   const history: is.Rule = [(value) => Array.isArray(value) && value.length > 0, 'an array of messages'];
   const rules = { version, history, originalInput: is.object, agent: is.object, folded: is.listOf(is.object) };

@@ -64,9 +64,9 @@ export class FileRunStore implements RunStore {
     checkKey(key);
     const [fs, { join }, crypto] = [node('fs/promises'), node('path'), node('crypto')];
     const folder = join(this.#root, crypto.createHash('sha256').update(key).digest('hex').slice(0, 32));
-    await fs.mkdir(folder, { recursive: true, mode: 0o700 });
+    await fs.mkdir(folder, { recursive: true, mode: 0o700 }).catch(unlessMissing);
     const [newest = 0] = await generationsIn(folder);
-    await refuseIfHeld(key, join(folder, `${newest}.log`));
+    await refuseIfHeld(key, join(folder, `${newest}.journal`));
 
     // A link makes the file appear with its owner already in it, and fails if another was quicker.
     const owner: Owner = { key, host: node('os').hostname(), pid: process.pid, leaseMs: this.#leaseMs };
@@ -76,7 +76,7 @@ export class FileRunStore implements RunStore {
       file = await fs.open(draft, 'ax', 0o600);
       await file.appendFile(`${JSON.stringify(owner)}\n`);
       await file.datasync();
-      await fs.link(draft, join(folder, `${newest + 1}.log`));
+      await fs.link(draft, join(folder, `${newest + 1}.journal`));
     } catch (error) {
       await file?.close();
       throw ['EEXIST', 'ENOENT'].includes((error as { code: string }).code) ? claimed(key) : error;
@@ -94,7 +94,7 @@ async function refuseIfHeld(key: string, path: string): Promise<void> {
   const { mtimeMs = 0 } = (await node('fs/promises').stat(path).catch(unlessMissing)) ?? {};
   const { owner, isReleased } = (await readGeneration(path)) ?? {};
   const leftMs = mtimeMs + (owner?.leaseMs ?? 0) - Date.now();
-  if (owner && !isReleased && leftMs > 0 && !isGone(owner)) throw claimed(key, leftMs);
+  if (owner && !isReleased && leftMs > 0 && !isGone(owner)) throw claimed(key, Math.ceil(leftMs));
 }
 
 class FileClaim implements RunClaim {
@@ -104,6 +104,7 @@ class FileClaim implements RunClaim {
   readonly #generation: number;
   readonly #file: FileHandle;
   readonly #stopRenewing: () => void;
+  #added = 0;
   #state: 'unwritten' | 'written' | 'in doubt' = 'unwritten';
 
   constructor({ key, leaseMs }: Owner, folder: string, generation: number, file: FileHandle) {
@@ -134,6 +135,7 @@ class FileClaim implements RunClaim {
     // Checked after the write: whoever claims the run from now on will read these lines.
     if (!(await this.isHeld())) throw claimLost(this.#key);
     this.#state = 'written';
+    this.#added += lines.length;
     if (isFirst) await this.removeEarlier();
   }
 
@@ -150,7 +152,8 @@ class FileClaim implements RunClaim {
     try {
       // After a write that failed, the line may be torn. The lease is ended without adding to it.
       if (this.#state === 'in doubt') return await this.#file.utimes(0, 0);
-      if (this.#state === 'written') return await this.#file.appendFile('released\n');
+      if (this.#state === 'written')
+        return await this.#file.appendFile(`released ${this.lines.length + this.#added}\n`);
       if ((await this.#file.stat()).nlink > 0) await fs.rm(this.#pathOf(this.#generation), { force: true });
       await fs.rmdir(this.#folder).catch(() => {});
     } finally {
@@ -159,7 +162,7 @@ class FileClaim implements RunClaim {
   }
 
   #pathOf(generation: number): string {
-    return node('path').join(this.#folder, `${generation}.log`);
+    return node('path').join(this.#folder, `${generation}.journal`);
   }
 }
 

@@ -45,17 +45,25 @@ export function unlessMissing(error: { readonly code?: string }): undefined {
 /** Newest first. */
 export async function generationsIn(folder: string): Promise<number[]> {
   const names = (await node('fs/promises').readdir(folder).catch(unlessMissing)) ?? [];
-  return names.flatMap((name) => (/^\d+\.log$/.test(name) ? [parseInt(name)] : [])).sort((a, b) => b - a);
+  return names.flatMap((name) => (/^\d+\.journal$/.test(name) ? [parseInt(name)] : [])).sort((a, b) => b - a);
 }
 
 export async function readGeneration(file: string): Promise<Generation | undefined> {
   const bytes = await node('fs/promises').readFile(file).catch(unlessMissing);
   if (bytes === undefined) return undefined;
   // What follows the last line break is a write that a crash tore. Nothing was done on the strength of it.
-  const [first, second, ...lines] = new TextDecoder().decode(bytes).split(/\r?\n/).slice(0, -1);
-  const isReleased = lines.at(-1) === 'released' && lines.pop() !== undefined;
+  const [first, second, ...lines] = new TextDecoder()
+    .decode(bytes)
+    .replace(/^(released \d+)\s*(?![^])/m, '$1\n')
+    .split(/\r?\n/)
+    .slice(0, -1);
+  const released = /^released (\d+)$/.exec(lines.at(-1) ?? '')?.[1];
+  const isReleased = released !== undefined && lines.pop() !== undefined;
   const [owner, inherited] = [ownerIn(first), Number(/^inherits (\d+)$/.exec(second ?? '')?.[1])];
-  const isDamaged = owner === undefined || (second !== undefined && Number.isNaN(inherited));
+  const isDamaged =
+    owner === undefined ||
+    (second !== undefined && Number.isNaN(inherited)) ||
+    (isReleased && Number(released) !== lines.length);
   const isShort = lines.length < inherited;
   return { owner, lines: isShort || lines.length === 0 ? undefined : lines, isShort, isReleased, isDamaged };
 }
@@ -75,7 +83,7 @@ export async function readJournal(
   manner: 'strict' | 'lenient',
 ): Promise<{ owner: Owner; lines: string[] } | undefined> {
   for (const generation of await generationsIn(folder)) {
-    const file = node('path').join(folder, `${generation}.log`);
+    const file = node('path').join(folder, `${generation}.journal`);
     const read = await readGeneration(file);
     // A new holder has replaced it since the folder was listed.
     if (read === undefined) return readJournal(folder, manner);
@@ -83,7 +91,10 @@ export async function readJournal(
     // Earlier files go only once the copy is complete, so a short one without them was cut afterwards.
     const isCut = isShort && (await generationsIn(folder)).at(-1) === generation;
     if ((isDamaged || isCut) && manner === 'strict') {
-      throw new AgentFootprintError('ERR_JOURNAL_DAMAGED', `The file ${file} is damaged. Nothing was run or changed.`);
+      throw new AgentFootprintError(
+        'ERR_JOURNAL_DAMAGED',
+        `The file ${file} is damaged: its first lines are changed, or lines are missing. Nothing was run or changed.`,
+      );
     }
     if (owner && (lines ?? (isDamaged || isCut))) return { owner, lines: lines ?? [] };
   }

@@ -60,7 +60,7 @@ export function checkDurable(options: DurableOptions): void {
 
 export function claimed(key: string, retryAfterMs?: number): AgentFootprintError {
   const advice =
-    retryAfterMs === undefined ? '' : ` If its holder has crashed, the claim lapses in ${Math.ceil(retryAfterMs)} ms.`;
+    retryAfterMs === undefined ? '' : ` If its holder has crashed, the claim lapses in ${retryAfterMs} ms.`;
   const error = new AgentFootprintError(
     'ERR_RUN_CLAIMED',
     `The run '${key}' is being advanced by another caller.${advice}`,

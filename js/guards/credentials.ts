@@ -108,7 +108,7 @@ function secretsIn(header: string, value: string): string[] {
   return value.split(';').map((cookie) => cookie.slice(cookie.indexOf('=') + 1).trim());
 }
 
-/** Asks for the run's user, and has the secrets of the answer masked from then on. */
+/** @internal Asks for the run's user, and has the secrets of the answer masked from then on. */
 export async function fetchCredential(
   task: Task,
   provider: CredentialProvider,

@@ -104,6 +104,10 @@ export type Placement = readonly [Moment, Middleware];
 export function place(where: string, middleware: Middleware, ...moments: Moment[]): Placement[] {
   const rules = { name: is.text, onMessage: is.func, onToolCall: is.func, onToolResult: is.func };
   is.checkFields(`${where}: a middleware`, middleware, rules, 'name');
+  // A misspelt hook would be a guard that never runs.
+  const names = [...Object.keys(middleware), ...Object.getOwnPropertyNames(Object.getPrototypeOf(middleware) ?? {})];
+  const stray = names.find((name) => /^on[_-]?(tool|message)/i.test(name) && !Object.hasOwn(rules, name));
+  if (stray) throw is.unsupported(where, stray, 'The hooks are onToolCall, onToolResult and onMessage.');
   const placed = moments.filter((moment) => middleware[HOOKS[moment]] !== undefined);
   if (placed.length > 0) return placed.map((moment) => [moment, middleware]);
   const wanted = [...new Set(moments.map((moment) => HOOKS[moment]))].join(' or ');

@@ -60,8 +60,8 @@ export interface PauseCheckpoint {
   readonly sharedState: Readonly<{ history?: readonly LLMMessage[] } & Record<string, unknown>>;
 }
 
-/** What a paused run resolves to. `pauseData`, `ask` and `checkIn` are those of the first pause. */
-export interface RunnerPauseOutcome extends Pick<Pause, 'pauseData' | 'ask' | 'checkIn'> {
+/** What a paused run resolves to. `kind`, `pauseData`, `ask` and `checkIn` are those of the first pause. */
+export interface RunnerPauseOutcome extends Pick<Pause, 'kind' | 'pauseData' | 'ask' | 'checkIn'> {
   readonly paused: true;
   readonly pauses: readonly Pause[];
   readonly checkpoint: PauseCheckpoint;

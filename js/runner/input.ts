@@ -1,6 +1,6 @@
 // What a run is started with.
 
-import { type AgentRunCheckpoint, checkConversation } from '../agent/conversation.js';
+import { type AgentRunCheckpoint, checkConversation, misplaced } from '../agent/conversation.js';
 import * as is from '../check.js';
 import { checkDurable, type DurableOptions } from '../durable/store.js';
 import { AgentFootprintError, invalidArgument, InvalidRunInputError } from '../errors.js';
@@ -52,6 +52,7 @@ export interface ResumeInput {
   readonly input?: unknown;
 }
 
+/** @internal */
 export interface Launch {
   readonly message: string;
   readonly context?: RunContext;
@@ -75,7 +76,7 @@ export interface Origin {
 }
 
 const duration: is.Rule = [(value) => typeof value === 'number' && value >= 0, 'a number of milliseconds'];
-const INPUT_RULES = { message: is.anything, identity: is.object, attachments: is.anything, continueFrom: is.object };
+const INPUT_RULES = { message: is.anything, identity: is.object, attachments: is.anything, continueFrom: is.anything };
 const ENV_RULES = { signal: is.abortSignal, timeoutMs: duration, traceId: is.string };
 const OPTION_RULES = {
   ...ENV_RULES,
@@ -87,6 +88,7 @@ const OPTION_RULES = {
 };
 const IDENTITY_RULES = { tenant: is.string, principal: is.string, conversationId: is.string };
 
+/** @internal */
 export function readLaunch(
   callee: Callee,
   method: string,
@@ -106,14 +108,15 @@ export function readLaunch(
   }
   if (typeof input !== 'string') is.checkOptions(caller, input, INPUT_RULES);
   const { identity, attachments, continueFrom } = typeof input === 'string' ? ({} as Partial<RunInput>) : input;
-  if ((options ?? identity ?? attachments ?? continueFrom) === undefined) return { message };
+  if ((options ?? identity) === undefined && attachments === undefined && continueFrom === undefined)
+    return { message };
 
-  if (continueFrom && callee.kind !== 'Agent')
+  if (continueFrom !== undefined && callee.kind !== 'Agent')
     throw is.unsupported(caller, 'continueFrom', 'Only an Agent has a conversation.');
   if (attachments !== undefined && callee.kind !== 'Agent' && callee.kind !== 'LLMCall') {
     throw is.unsupported(caller, 'attachments', 'The runners in a composition pass text to each other.');
   }
-  if (continueFrom) checkConversation(continueFrom, callee.givenId);
+  if (continueFrom !== undefined) checkConversation(continueFrom, callee.givenId);
   const begunWith = {
     message,
     attachments: attachments === undefined ? undefined : describeAttachments(`${caller}: \`attachments\``, attachments),
@@ -126,7 +129,7 @@ export function readLaunch(
   );
 }
 
-/** A run that asks again for an answer to a conversation. */
+/** @internal A run that asks again for an answer to a conversation. */
 export function readRetry(callee: Callee, conversation: AgentRunCheckpoint, options: RunOptions | undefined): Launch {
   checkConversation(conversation, callee.givenId);
   const { history, folded, originalInput, identity } = conversation;
@@ -135,6 +138,7 @@ export function readRetry(callee: Callee, conversation: AgentRunCheckpoint, opti
   return launchOf('Agent.resumeOnError', { input, identity: options?.identity ?? identity }, options);
 }
 
+/** @internal */
 export function readResume(
   caller: string,
   core: Rebuilt<RunnerCore>,
@@ -145,13 +149,7 @@ export function readResume(
   is.checkOptions(caller, options, { ...OPTION_RULES, answers: is.object });
   const [{ checkpoint, input }, { answers, ...rest }] = [resumed, options];
   if (!is.isObject(checkpoint) || !is.listOf(is.string)[0](checkpoint.journal)) {
-    const advice =
-      is.isObject(checkpoint) && 'history' in checkpoint
-        ? ' A conversation goes to resumeOnError(), or in `continueFrom`.'
-        : '';
-    throw invalidArgument(
-      `${caller} needs the \`checkpoint\` of a paused run, but got ${is.describe(checkpoint)} without its journal.${advice}`,
-    );
+    throw invalidArgument(`${caller} needs the \`checkpoint\` of a paused run, but got ${misplaced(checkpoint)}.`);
   }
   if (rest.durable) checkDurable(rest.durable);
   const json = is.toJson('The answer', {
@@ -174,6 +172,7 @@ export function readResume(
   return { ...launchOf(caller, origin, rest), resumption };
 }
 
+/** @internal */
 export function launchOf(caller: string, origin: Origin, options: RunOptions | undefined): Launch {
   is.checkOptions(caller, (options ??= {}), OPTION_RULES);
   const { signal, timeoutMs = Infinity, correlationId, durable, env = {}, traceId = env.traceId } = options;

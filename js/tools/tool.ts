@@ -19,7 +19,7 @@ export interface CheckInContext {
 
 /** What a tool may declare beside its schema. */
 export interface ToolTraits<Args = never> {
-  /** When a person must consent to a call. A rule that throws counts as true. */
+  /** When a person must consent to a call. A rule that throws, or gives nothing, counts as true. */
   readonly checkIn?: 'always' | ((args: Args, context: CheckInContext) => boolean | Promise<boolean>);
   /** A credential to fetch before each call, which `execute` gets as `context.credential`. */
   readonly needs?: CredentialNeed;
@@ -180,7 +180,7 @@ export function describeTool(tool: Tool, slots: Slots): ToolDefinition {
 function asRule(
   checkIn: Exclude<Tool['checkIn'], string | undefined>,
 ): (told: CheckInContext & { args: never }) => Promise<boolean> {
-  return async ({ args, ...context }) => Boolean(await checkIn(args, context));
+  return async ({ args, ...context }) => Boolean((await checkIn(args, context)) ?? true);
 }
 
 /** What the model gets in place of a result that is longer than `maxToolResultChars`. */

@@ -9,6 +9,7 @@ use crate::events::payloads::{MiddlewareDecision, MiddlewareMoment as Moment, Mi
 
 definitions! {
     /// One hook of one middleware.
+    #[derive(Clone)]
     MiddlewareHook { name: Text, slot: HostSlot }
 
     /// The hooks of each moment, in the order in which they were added.
@@ -36,11 +37,11 @@ pub enum Ruling {
         reason: Text,
         cause: Option<HostSlot>,
     },
-    /// The chain stopped after `passed` hooks, with the value as it then was.
+    /// The chain stopped after the hooks with the names in `passed`, with the value as it then was.
     Ask {
         by: Text,
         question: Value,
-        passed: usize,
+        passed: Vec<Text>,
         replaced: Option<Value>,
     },
 }
@@ -51,7 +52,7 @@ impl Chain<'_> {
         let cause = Cell::new(None);
         let steps = self.scope.effect(self.effect.clone(), self.consult(&cause)).await?;
         let mut replaced = None;
-        for (step, passed) in steps.items().iter().zip(1..) {
+        for step in steps.items() {
             let (by, value) = (step.get("middleware").text(), step.get("value"));
             let verdict = step.field("outcome").unwrap_or(Verdict::Deny);
             self.report(step, verdict);
@@ -61,6 +62,7 @@ impl Chain<'_> {
                 Verdict::Deny => return Ok(Ruling::Deny { by, reason: step.get("reason").text(), cause: cause.get() }),
                 Verdict::Ask => {
                     let (question, replaced) = (step.get("question").clone(), replaced.map(|(value, _)| value));
+                    let passed = steps.items().iter().map(|step| step.get("middleware").text()).collect();
                     return Ok(Ruling::Ask { by, question, passed, replaced });
                 }
             }

@@ -41,6 +41,9 @@ definitions! {
 pub fn json_in(answer: &str) -> std::result::Result<&str, Text> {
     let check = |json| Value::parse(str::as_bytes(json)).map(|_| json);
     let whole = answer.trim_matches(|char: char| char.is_whitespace() || char == '\u{feff}');
+    if whole.is_empty() {
+        return Err("The answer is empty, as it can be when a cost budget or maxIterations ends the run.".into());
+    }
     let fenced = || {
         let inside = whole.split_once("```")?.1.rsplit_once("```")?.0;
         let language = inside.find(|char: char| !char.is_ascii_alphanumeric()).unwrap_or(0);

@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::lifecycle::runner;
 use super::parts::{Child, compute, expect_text, message_of};
 use super::repeat::MAX_PASSES;
@@ -39,7 +41,31 @@ choices! {
 #[derive(Default)]
 struct Ledger {
     keys: RefCell<Vec<Text>>,
-    visits: RefCell<rustc_hash::FxHashMap<Text, usize>>,
+    visits: RefCell<FxHashMap<Text, usize>>,
+    /// The state when the latest fork began.
+    at_fork: RefCell<Vec<(Text, Value)>>,
+    /// The last of its branches, in their order, to have written each key.
+    fork_writers: RefCell<FxHashMap<Text, usize>>,
+}
+
+/// The place of a stage among the branches of a fork, if it is one. Branches see the state as it was at the
+/// fork, and the later of two wins a key, so that timing decides nothing and a resumed run goes the same way.
+type Lane = Option<usize>;
+
+impl Ledger {
+    fn state(&self, scope: &RunScope, lane: Lane) -> Vec<(Text, Value)> {
+        match lane {
+            Some(_) => self.at_fork.borrow().clone(),
+            None => self.keys.borrow().iter().map(|key| (key.clone(), scope.peek(key))).collect(),
+        }
+    }
+}
+
+fn begin_fork(scope: &RunScope) -> Result<Flow> {
+    let ledger = scope.local::<Ledger>();
+    ledger.at_fork.replace(ledger.state(scope, None));
+    ledger.fork_writers.take();
+    Ok(Flow::Next)
 }
 
 impl ChartDefinition {
@@ -48,9 +74,9 @@ impl ChartDefinition {
         let mut nodes =
             vec![Node::new("seed".into(), "Initialize".into(), Some(format!("Chart: {}", self.name).into()), seed)];
         for stage in self.stages {
-            nodes.push(stage.build(built)?);
+            nodes.push(stage.build(built, None)?);
         }
-        let finish = action(self.answer, "logic", |_, answer| {
+        let finish = action(self.answer, "logic", None, |_, answer| {
             Ok(Flow::Finish(expect_text("The chart's answer", &answer)?.into()))
         });
         nodes.push(Node::stage("finalize", "Finalize", "Gives the answer", finish));
@@ -59,16 +85,20 @@ impl ChartDefinition {
 }
 
 impl StageDefinition {
-    fn build(self, built: &Built) -> Result<Node<Env>> {
-        let branches_of =
-            |branches: Vec<Self>| branches.into_iter().map(|branch| branch.build(built)).collect::<Result<Vec<_>>>();
+    fn build(self, built: &Built, lane: Lane) -> Result<Node<Env>> {
+        let branches_of = |branches: Vec<Self>, are_lanes: bool| {
+            let build = |(at, branch): (usize, Self)| branch.build(built, are_lanes.then_some(at));
+            branches.into_iter().enumerate().map(build).collect::<Result<Vec<_>>>()
+        };
         let mut back_edge = None;
         let kind = match self.work {
-            StageWork::Logic(function) => Kind::Stage(action(function, "logic", |_, _| Ok(Flow::Next))),
-            StageWork::Effect(function) => Kind::Stage(action(function, "stage", |_, _| Ok(Flow::Next))),
-            StageWork::Fork(SplitDefinition { branches, concurrency }) => {
-                Kind::Fork { action: None, branches: branches_of(branches)?, limit: concurrency.unwrap_or(usize::MAX) }
-            }
+            StageWork::Logic(function) => Kind::Stage(action(function, "logic", lane, |_, _| Ok(Flow::Next))),
+            StageWork::Effect(function) => Kind::Stage(action(function, "stage", lane, |_, _| Ok(Flow::Next))),
+            StageWork::Fork(SplitDefinition { branches, concurrency }) => Kind::Fork {
+                action: Some(Action::Immediate(Box::new(begin_fork))),
+                branches: branches_of(branches, true)?,
+                limit: concurrency.unwrap_or(usize::MAX),
+            },
             StageWork::Decider(DeciderDefinition { choose, branches }) => {
                 let ids: Vec<Text> = branches.iter().map(|branch| branch.id.clone()).collect();
                 let pick = move |scope: &RunScope, chosen: Value| {
@@ -82,23 +112,22 @@ impl StageDefinition {
                         )
                     })
                 };
-                Kind::Decider(action(choose, "logic", pick), branches_of(branches)?)
+                Kind::Decider(action(choose, "logic", lane, pick), branches_of(branches, false)?)
             }
             StageWork::BackEdge(BackEdgeDefinition { target, condition, max_passes }) => {
                 back_edge = Some(target);
-                Kind::Stage(action(condition, "logic", move |scope, goes_back| {
+                Kind::Stage(action(condition, "logic", lane, move |scope, goes_back| {
                     go_back(scope, &goes_back, max_passes.unwrap_or(MAX_PASSES))
                 }))
             }
             StageWork::Mount(MountDefinition { runner, message, into }) => {
                 let message = compute(move |scope: RunScope| async move {
                     let Some(message) = message else { return Ok(message_of(&scope)) };
-                    expect_text("A mounted runner's `message`", &run_function(&scope, message, "logic").await?)
+                    expect_text("A mounted runner's `message`", &run_function(&scope, message, "logic", lane).await?)
                 });
                 let child = Child { name: self.id.clone(), id: self.id, runner: built.get(runner)?, message };
-                return Ok(
-                    child.mount(move |scope, answer| answer.map(|answer| write(scope, into.clone(), answer.into())))
-                );
+                return Ok(child
+                    .mount(move |scope, answer| answer.map(|answer| write(scope, lane, into.clone(), answer.into()))));
             }
         };
         Ok(Node { back_edge, ..Node::new(self.id.clone(), self.id, None, kind) })
@@ -110,12 +139,13 @@ type Conclude = dyn Fn(&RunScope, Value) -> Result<Flow>;
 fn action(
     function: HostSlot,
     kind: &'static str,
+    lane: Lane,
     then: impl Fn(&RunScope, Value) -> Result<Flow> + 'static,
 ) -> Action<Env> {
     let then: Rc<Conclude> = Rc::new(then);
     Action::Awaited(Box::new(move |scope| {
         let then = then.clone();
-        Box::pin(async move { then(&scope, run_function(&scope, function, kind).await?) })
+        Box::pin(async move { then(&scope, run_function(&scope, function, kind, lane).await?) })
     }))
 }
 
@@ -130,8 +160,19 @@ fn go_back(scope: &RunScope, goes_back: &Value, max_passes: u32) -> Result<Flow>
     }
 }
 
-fn write(scope: &RunScope, key: Text, value: Value) {
+fn write(scope: &RunScope, lane: Lane, key: Text, value: Value) {
     let ledger = scope.local::<Ledger>();
+    if let Some(lane) = lane
+        && *ledger
+            .fork_writers
+            .borrow_mut()
+            .entry(key.clone())
+            .and_modify(|last| *last = lane.max(*last))
+            .or_insert(lane)
+            > lane
+    {
+        return;
+    }
     if !ledger.keys.borrow().contains(&key) {
         ledger.keys.borrow_mut().push(key.clone());
     }
@@ -139,10 +180,10 @@ fn write(scope: &RunScope, key: Text, value: Value) {
 }
 
 /// The function gets the state as JSON texts, and says afterwards what it read and wrote.
-async fn run_function(scope: &RunScope, function: HostSlot, kind: &'static str) -> Result<Value> {
+async fn run_function(scope: &RunScope, function: HostSlot, kind: &'static str, lane: Lane) -> Result<Value> {
     let (ledger, id) = (scope.local::<Ledger>(), &scope.stage().node.id);
     let visit = *ledger.visits.borrow_mut().entry(id.clone()).and_modify(|visits| *visits += 1).or_insert(1);
-    let state: Vec<(Text, Value)> = ledger.keys.borrow().iter().map(|key| (key.clone(), scope.peek(key))).collect();
+    let state = ledger.state(scope, lane);
     let texts = Value::array(
         state.iter().filter(|(_, value)| !value.is_absent()).map(|(key, value)| vec![key.clone(), json_of(value)]),
     );
@@ -168,13 +209,14 @@ async fn run_function(scope: &RunScope, function: HostSlot, kind: &'static str) 
     let done = scope.effect(effect, perform).await?;
     for read in done.get("reads").items() {
         let (key, then) = (read.get("key").text(), read.get("json").text());
-        let now = scope.read_value(key.clone());
+        scope.read_value(key.clone());
+        let now = state.iter().find(|(held, _)| *held == key).map(|(_, value)| value.clone()).unwrap_or_default();
         if is_served && !then.contains(REDACTED) && then != json_of(&now) {
             return Err(error!("ERR_DIVERGED", "The effect '{id}' was recorded with another value of '{key}'."));
         }
     }
     for written in done.get("writes").items() {
-        write(scope, written.get("key").text(), written.get("json").text().non_empty().map(Derived::Json).into());
+        write(scope, lane, written.get("key").text(), written.get("json").text().non_empty().map(Derived::Json).into());
     }
     Ok(done.get("result").clone())
 }

@@ -71,9 +71,16 @@ fn is_decision(answer: &Value) -> bool {
 
 fn no_decision(gate: PauseKind, pause: &Value, answer: &Value) -> Error {
     let (tool_name, received) = (pause.get("toolName"), answer.type_name());
-    let message = "needs checkInApproved({ by }) or checkInDeclined({ by })";
-    error!("ERR_DECISION_REQUIRED", "The pause at '{}' {message}, but the answer is {received}.", tool_name.text())
-        .with_fields(object! { "gate": gate, "toolName": tool_name, "middleware": pause.get("middleware"), "received": received })
+    let message =
+        "needs checkInApproved({ by }) or checkInDeclined({ by }), which is a boolean `approved` and a name as `by`";
+    error!(
+        "ERR_DECISION_REQUIRED",
+        "The pause at '{}' {message}. The answer ({received}) is not that.",
+        tool_name.text()
+    )
+    .with_fields(
+        object! { "gate": gate, "toolName": tool_name, "middleware": pause.get("middleware"), "received": received },
+    )
 }
 
 fn is_report(answer: &Value, pause: &Value) -> bool {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::lines::{self, LineType, Lines, VERSION, check_version, damaged};
-use super::past::{Treatment, treatment};
+use super::past::{Treatment, treatment, with_outer};
 use super::{Continuation, ResumeDefinition};
 use crate::agent::{Run, Runner};
 use crate::engine::{Entry, Name, Result, Text, Value};
@@ -81,16 +81,20 @@ fn open_pauses(run: &Run) -> Vec<(Rc<Entry>, Value)> {
         let question = entry.outcome()?.as_ref().err().filter(|error| error.is_pause())?.fields().clone();
         Some((entry, question))
     };
-    run.journal.entries().into_iter().filter_map(with_question).collect()
+    let given_up = run.journal.given_up.borrow();
+    let can_go_on = |(entry, _): &(Rc<Entry>, Value)| {
+        !given_up.iter().any(|(path, _)| with_outer(&entry.key.path).any(|around| *path == around))
+    };
+    run.journal.entries().into_iter().filter_map(with_question).filter(can_go_on).collect()
 }
 
 /// The `paused` record. A pause's id covers all that its answer is good for.
 pub(super) fn paused_record(run: &Run, now_ms: f64) -> Value {
     let describe = |(entry, question): (Rc<Entry>, Value)| {
-        let about = lines::about(LineType::Paused, &entry.key, &entry.request, &Value::Absent, &run.info, 0.0);
+        let about = lines::about(LineType::Paused, &entry.key, &entry.request, &Value::Absent, 0.0);
         let about =
             about.with("type", Value::Absent).with("at", Value::Absent).with("starts", question.get("starts").clone());
-        let id = lines::fingerprint(&about.with("runId", run.info.first_id().into()), &run.info);
+        let id = lines::fingerprint(&about.with("runId", run.info.first_id().into()));
         let data = question.get("pauseData");
         let more = [
             ("id", Name(id).into()),
@@ -111,7 +115,7 @@ fn journal(runner: &Runner, run: &Run, from: Option<&Continuation>, paused: &Val
     if key.is_none() {
         for entry in run.journal.entries().iter().filter(|entry| treatment(&entry.key.kind) != Treatment::Unstored) {
             if let Some(Ok(outcome)) = entry.outcome() {
-                let record = lines::about(LineType::Outcome, &entry.key, &entry.request, outcome, &run.info, now_ms);
+                let record = lines::about(LineType::Outcome, &entry.key, &entry.request, outcome, now_ms);
                 let was_masked = masked.contains(&(entry.key.path.clone(), entry.key.iteration));
                 records.push(record.with("masked", was_masked.then_some(true).into()));
             }
@@ -153,6 +157,7 @@ pub fn paused_outcome(runner: &Runner, run: &Run, from: Option<&Continuation>, e
     };
     object! {
         "paused": true,
+        "kind": first.get("kind"),
         "pauseData": first.get("pauseData"),
         "ask": first.get("ask"),
         "checkIn": first.get("checkIn"),

@@ -9,7 +9,7 @@ use super::answers::reported_outcome;
 use super::catch_up::{CatchUp, Muted};
 use super::checkpoint::{Resumption, check_runner, paused_record};
 use super::lines::{self, LineType, damaged};
-use super::past::{Known, Past, Treatment, treatment};
+use super::past::{Known, Past, Treatment, is_stored_late, treatment};
 use super::store::Store;
 use crate::adapters::{Env, Host};
 use crate::agent::{PauseKind, Run, Runner, ToolOutput};
@@ -17,7 +17,7 @@ use crate::engine::{
     Cancel, Effect, EffectKey, Entry, Error, Execution, Observer, Pending, Result, Source, Text, Value,
 };
 use crate::events::payloads::PauseResume;
-use crate::events::{Origin, RunInfo, Sink};
+use crate::events::{Origin, Sink};
 
 const MASKED_CALL: &str =
     "This call did not run: its arguments held a secret, which was not kept while the run was stopped.";
@@ -29,7 +29,6 @@ pub struct Continuation {
     catch_up: Rc<CatchUp>,
     /// The store's last record says that the run is paused.
     is_stored_as_paused: Cell<bool>,
-    run: Rc<RunInfo>,
     cancel: Rc<Cancel>,
     clock: fn() -> f64,
 }
@@ -44,16 +43,7 @@ impl Continuation {
     ) -> Rc<Self> {
         let store = key.map(|key| Store::new(key, host, run.info.clone(), cancel.clone()));
         let (past, catch_up, is_stored_as_paused) = Default::default();
-        let this = Rc::new(Self {
-            resumption,
-            store,
-            past,
-            catch_up,
-            is_stored_as_paused,
-            run: run.info.clone(),
-            cancel,
-            clock,
-        });
+        let this = Rc::new(Self { resumption, store, past, catch_up, is_stored_as_paused, cancel, clock });
         run.journal.source.get_or_init(|| Rc::<Self>::downgrade(&this));
         this
     }
@@ -93,7 +83,7 @@ impl Continuation {
         runner.announce(&env.events);
         let walk = pin!(execution.run(&runner.chart, run.input.clone()));
         let outcome = match has_past {
-            true => self.catch_up.drive(&*env.host, walk, &|| drop(self.check_caught_up())).await,
+            true => self.catch_up.drive(&*env.host, walk, &|| drop(self.check_caught_up(false))).await,
             false => walk.await,
         };
         if let Some(output) = self.past.borrow().output.clone() {
@@ -104,7 +94,7 @@ impl Continuation {
             Err(error) if error.is_pause() => paused_record(run, env.now()),
             Err(_) => return outcome,
         };
-        self.check_caught_up()?;
+        self.check_caught_up(outcome.is_ok())?;
         if let Some(store) = self.store.as_ref().filter(|_| outcome.is_ok() || !self.is_stored_as_paused.get()) {
             self.cancel.guard(store.append(&record).as_mut()).await?;
         }
@@ -153,9 +143,9 @@ impl Continuation {
     }
 
     /// Stops the run before it does anything new, if it no longer goes the way it went.
-    fn check_caught_up(&self) -> Result<()> {
+    fn check_caught_up(&self, has_answer: bool) -> Result<()> {
         let past = self.past.borrow();
-        let refusal = match past.skipped() {
+        let refusal = match past.skipped(has_answer) {
             Some(key) => mismatch(key, "is no longer made"),
             None if past.output.is_some() => error!("ERR_RESUME_MISMATCH", "The run has finished already."),
             None => return Ok(()),
@@ -174,11 +164,16 @@ impl Continuation {
         kind: LineType,
         key: &EffectKey,
         request: &Value,
-        outcome: &Value,
+        outcome: &Result<Value>,
     ) -> Option<Pending<'static, ()>> {
         let store = self.open_store()?;
-        let record = lines::about(kind, key, request, outcome, &self.run, (self.clock)());
-        if treatment(&key.kind) == Treatment::Computed {
+        let record = match outcome {
+            Ok(outcome) => lines::about(kind, key, request, outcome, (self.clock)()),
+            Err(error) => {
+                lines::about(kind, key, request, &Value::Absent, (self.clock)()).with("failure", error.message().into())
+            }
+        };
+        if is_stored_late(&key.kind) {
             store.defer(&record);
             return None;
         }
@@ -189,31 +184,38 @@ impl Continuation {
     /// What becomes of an effect that has no outcome yet.
     async fn go_on(&self, key: &EffectKey, effect: &Effect, known: Known) -> Result<Option<Value>> {
         self.catch_up.wait_for_end().await;
-        let outcome = match (known.starts, &known.answer) {
-            (0, answer) => answer.clone(),
-            (_, Some(report)) => reported_outcome(&key.kind, report).transpose()?,
+        let mut outcome = match (known.starts, &known.answer) {
+            (0, answer) => answer.clone().map(Ok),
+            (_, Some(report)) => reported_outcome(&key.kind, report),
             (starts, None) if effect.is_once_only => return Err(interrupted(effect, starts)),
             (_, None) => None,
         };
-        let is_masked = self.past.borrow().has_masked(key, &effect.request);
-        let outcome = outcome.or_else(|| is_masked.then(|| ToolOutput::error(MASKED_CALL.into()).into()));
+        let acts = outcome.is_none() && (effect.is_once_only || key.kind == "tool");
+        if acts && self.past.borrow().has_masked(key, &effect.request) {
+            if key.kind != "tool" {
+                return Err(mismatch(key, "would get a secret, which was not kept while the run was stopped"));
+            }
+            outcome = Some(Ok(ToolOutput::error(MASKED_CALL.into()).into()));
+        }
         let stored = match &outcome {
             Some(outcome) => self.append(LineType::Outcome, key, &effect.request, outcome),
-            None if effect.is_once_only || key.kind == "tool" => {
-                self.append(LineType::Started, key, &effect.request, &Value::Absent)
-            }
+            None if acts => self.append(LineType::Started, key, &effect.request, &Ok(Value::Absent)),
             None => None,
         };
         if let Some(stored) = stored {
             stored.await?;
         }
-        Ok(outcome)
+        outcome.transpose()
     }
 }
 
 impl Source for Continuation {
     fn has(&self, key: &EffectKey) -> bool {
         self.past.borrow().effects.get(key).is_some_and(|known| known.outcome.is_some())
+    }
+
+    fn remembers(&self, key: &EffectKey) -> bool {
+        self.past.borrow().effects.contains_key(key)
     }
 
     fn serve(self: Rc<Self>, key: &EffectKey, effect: &Effect) -> Option<Pending<'static, Option<Value>>> {
@@ -223,7 +225,9 @@ impl Source for Continuation {
         }
         let known = past.effects.remove(key);
         let is_same = |known: &Known| {
-            treatment == Treatment::Served || known.request == lines::fingerprint(&effect.request, &self.run)
+            treatment == Treatment::Served
+                || known.request == lines::fingerprint(&effect.request)
+                || past.has_masked(key, &effect.request)
         };
         let outcome = match (treatment, &known) {
             (Treatment::Binding, Some(known)) if !is_same(known) => {
@@ -232,7 +236,7 @@ impl Source for Continuation {
                 self.cancel.trip(&refusal);
                 Err(refusal)
             }
-            (_, Some(known @ Known { outcome: Some(outcome), .. })) if is_same(known) => Ok(Some(outcome.clone())),
+            (_, Some(known @ Known { outcome: Some(outcome), .. })) if is_same(known) => outcome.clone().map(Some),
             (Treatment::Computed | Treatment::Unstored, _) => return None,
             _ => match past.failure_around(&key.path) {
                 Some(failure) => Err(failure),
@@ -256,7 +260,8 @@ impl Source for Continuation {
     }
 
     fn keep(self: Rc<Self>, entry: &Entry) -> Option<Pending<'static, ()>> {
-        let outcome = entry.outcome()?.as_ref().ok().filter(|_| treatment(&entry.key.kind) != Treatment::Unstored)?;
+        let outcome =
+            entry.outcome().filter(|outcome| outcome.is_ok() && treatment(&entry.key.kind) != Treatment::Unstored)?;
         self.append(LineType::Outcome, &entry.key, &entry.request, outcome)
     }
 
@@ -291,7 +296,7 @@ fn mismatch(key: &EffectKey, how: &str) -> Error {
     error!(
         "ERR_RESUME_MISMATCH",
         "The run cannot be continued by this runner: the {what} call in iteration {}{place} {how}. \
-         Its tools, guards and limits must be as they were. Nothing was run.",
+         Its tools, guards, iteration limits and cost budget must be as they were.",
         key.iteration
     )
 }

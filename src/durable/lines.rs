@@ -62,9 +62,8 @@ pub fn damaged(what: &str, how: &str) -> Error {
     error!("ERR_JOURNAL_DAMAGED", "{what} is damaged: {how}. Nothing was run or changed.")
 }
 
-/// A hash of what is asked, taken without its secrets, since that is how a resumed run has it.
-pub fn fingerprint(value: &Value, run: &RunInfo) -> Text {
-    format!("{:016x}", run.scrub_value(value).fingerprint()).into()
+pub fn fingerprint(value: &Value) -> Text {
+    format!("{:016x}", value.fingerprint()).into()
 }
 
 pub fn describe(runner: &Runner) -> Value {
@@ -82,13 +81,13 @@ pub fn header(runner: &Runner, run: &Run, key: Option<&Text>, now_ms: f64) -> Va
         "runner": describe(runner),
         "runId": info.first_id(),
         "key": key,
-        "originHash": format!("{:016x}", origin.fingerprint()),
+        "originHash": fingerprint(&origin),
         "origin": origin,
     }
 }
 
 /// A record about one effect. A model's request is not compared, so that an edited prompt blocks nothing.
-pub fn about(kind: LineType, key: &EffectKey, request: &Value, outcome: &Value, run: &RunInfo, now_ms: f64) -> Value {
+pub fn about(kind: LineType, key: &EffectKey, request: &Value, outcome: &Value, now_ms: f64) -> Value {
     object! {
         "type": kind,
         "at": now_ms,
@@ -96,7 +95,7 @@ pub fn about(kind: LineType, key: &EffectKey, request: &Value, outcome: &Value, 
         "iteration": key.iteration,
         "kind": key.kind.to_name(),
         "position": key.position,
-        "request": (key.kind != "model").then(|| fingerprint(request, run)),
+        "request": (key.kind != "model").then(|| fingerprint(request)),
         "outcome": if key.kind == "model" { with_arguments_as_sent(outcome) } else { outcome.clone() },
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lines::{LineType, key_of};
-use crate::engine::{EffectKey, Error, Text, Value};
+use crate::engine::{EffectKey, Error, Result, Text, Value};
 use crate::events::REDACTED;
 
 /// What becomes of each kind of effect when its run is continued.
@@ -29,11 +29,22 @@ pub fn treatment(kind: &str) -> Treatment {
     }
 }
 
+/// Whether its line waits for the next that the run waits for. If the run fails first, as it does on a bad
+/// answer of the user's function or on a denial, the next attempt then asks again.
+pub fn is_stored_late(kind: &str) -> bool {
+    treatment(kind) == Treatment::Computed || matches!(kind, "callback" | "logic" | "input" | "output")
+}
+
+/// The paths of the subflows around this one, and its own.
+pub fn with_outer(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').filter_map(|(end, _)| path.get(..end)).chain([path])
+}
+
 #[derive(Default)]
 pub struct Known {
     /// The fingerprint of its request.
     pub request: Text,
-    pub outcome: Option<Value>,
+    pub outcome: Option<Result<Value>>,
     /// How often it was begun.
     pub starts: u32,
     /// What the caller has now said to the pause at this effect.
@@ -60,7 +71,10 @@ impl Past {
         match record.field("type")? {
             LineType::Run | LineType::Paused => {}
             LineType::Started => self.known(record)?.starts += 1,
-            LineType::Outcome => self.known(record)?.outcome = Some(record.get("outcome").clone()),
+            LineType::Outcome => {
+                let failure = record.field("failure").map(|message| Error::new("ERR_CALLBACK".into(), message));
+                self.known(record)?.outcome = Some(failure.map_or(Ok(record.get("outcome").clone()), Err));
+            }
             LineType::Failed => {
                 self.failures
                     .insert(record.field("path")?, Error::new(record.field("code")?, record.field("message")?));
@@ -76,24 +90,27 @@ impl Past {
         Some(known)
     }
 
-    /// Whether this call has lost a secret from its arguments by being stored.
+    /// Whether what the effect works on has lost a secret by being stored.
     pub fn has_masked(&self, key: &EffectKey, request: &Value) -> bool {
-        key.kind == "tool"
-            && self.masked.contains(&(key.path.clone(), key.iteration))
-            && request.to_json().contains(REDACTED)
+        let shows_mask = || !self.masked.is_empty() && request.to_json().contains(REDACTED);
+        match &*key.kind {
+            "stage" => self.masked.iter().any(|(path, _)| *path == key.path),
+            "runner" => shows_mask(),
+            _ => self.masked.contains(&(key.path.clone(), key.iteration)) && shows_mask(),
+        }
     }
 
     /// The failure of the subflow with this path, or of one around it.
     pub fn failure_around(&self, path: &str) -> Option<Error> {
-        let ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
-        ends.filter_map(|end| self.failures.get(path.get(..end)?)).next().cloned()
+        with_outer(path).find_map(|around| self.failures.get(around)).cloned()
     }
 
-    /// Something that was done or asked, and that the run has now gone past without.
-    pub fn skipped(&self) -> Option<&EffectKey> {
+    /// Something that was done or asked, and that the run has now gone past without. Until the run has its
+    /// answer, a subflow that it has not come to may be waiting for its turn.
+    pub fn skipped(&self, has_answer: bool) -> Option<&EffectKey> {
         let is_skipped = |key: &&EffectKey| {
             (key.kind == "model" || treatment(&key.kind) == Treatment::Binding)
-                && self.visited.contains(&key.path)
+                && (has_answer || self.visited.contains(&key.path))
                 && self.failure_around(&key.path).is_none()
         };
         self.effects.keys().filter(is_skipped).min_by_key(|key| (key.iteration, key.kind == "model"))

@@ -26,11 +26,21 @@ pub struct Store {
     lines: RefCell<Lines>,
     unsent: RefCell<Vec<Text>>,
     bytes: Cell<usize>,
+    is_claimed: Cell<bool>,
 }
 
 impl Store {
     pub fn new(key: Text, host: Rc<dyn Host>, run: Rc<RunInfo>, cancel: Rc<Cancel>) -> Self {
-        Self { key, host, run, cancel, lines: RefCell::default(), unsent: RefCell::default(), bytes: Cell::new(0) }
+        Self {
+            key,
+            host,
+            run,
+            cancel,
+            lines: RefCell::default(),
+            unsent: RefCell::default(),
+            bytes: Cell::new(0),
+            is_claimed: Cell::new(false),
+        }
     }
 
     pub fn name(&self) -> String {
@@ -40,7 +50,12 @@ impl Store {
     /// Claims the key, and gives its records.
     pub async fn claim(&self) -> Result<Vec<Value>> {
         let claim = async { self.host.call(HostOp::ClaimRun, &[]).await.map_err(failure) };
-        let text = self.cancel.guard(pin!(claim)).await?.text;
+        let say_where = |error: Error| match error.is_stop() {
+            true => error.clone().with_message(format!("{error} The run store had not answered yet.").into()),
+            false => error,
+        };
+        let text = self.cancel.guard(pin!(claim)).await.map_err(say_where)?.text;
+        self.is_claimed.set(true);
         self.bytes.set(text.len());
         if text.is_empty() { Ok(Vec::new()) } else { self.lines.borrow_mut().read(&text, &self.name()) }
     }
@@ -66,7 +81,9 @@ impl Store {
 
     /// A release that fails costs only time, since the claim then lapses.
     pub async fn release(&self) {
-        select(self.host.call(HostOp::ReleaseRun, &[]), pin!(self.host.sleep(RELEASE_WAIT_MS))).await;
+        if self.is_claimed.get() {
+            select(self.host.call(HostOp::ReleaseRun, &[]), pin!(self.host.sleep(RELEASE_WAIT_MS))).await;
+        }
     }
 }
 

@@ -23,7 +23,8 @@ impl<E> Scope<E> {
             Some(served) => served.and_then(|value| T::from_value(&value).ok_or_else(unreadable)),
         };
         if let Some(keeping) = self.close(&entry, outcome.clone().map(Into::into), is_performed) {
-            keeping.await?;
+            // It fails only if the run is stopped, which the next step finds. What was done is still announced.
+            let _ = keeping.await;
         }
         outcome
     }
@@ -74,6 +75,11 @@ impl<E> Scope<E> {
     /// Whether the run that this one repeats or continues has the effect.
     pub fn was_performed(&self, effect: &Effect) -> bool {
         self.source().is_some_and(|source| source.has(&self.key_of(effect)))
+    }
+
+    /// Whether the run got as far as the effect before it stopped.
+    pub fn remembers(&self, effect: &Effect) -> bool {
+        self.source().is_some_and(|source| source.remembers(&self.key_of(effect)))
     }
 
     /// The wait, if there is one, before the effect can be performed. What is announced after it is news.

@@ -62,6 +62,11 @@ pub trait Source {
     /// Whether the earlier run performed this effect.
     fn has(&self, key: &EffectKey) -> bool;
 
+    /// Whether the run that is being continued got as far as this effect, which it has not come to again yet.
+    fn remembers(&self, _key: &EffectKey) -> bool {
+        false
+    }
+
     /// The outcome. If there is none, at once or after a wait, the effect is performed.
     fn serve(self: Rc<Self>, key: &EffectKey, effect: &Effect) -> Option<Pending<'static, Option<Value>>>;
 

@@ -190,7 +190,7 @@ describe('FileRunStore', () => {
     'survives the torn last entry %j',
     async (torn) => {
       const { files, edit, expireLeases, approve, store } = await paused();
-      edit('released\n', '');
+      edit(/released \d+\n/, '');
       appendFileSync(files()[0], torn);
       expireLeases();
       expect(await approve()).toBe('done');
@@ -198,10 +198,11 @@ describe('FileRunStore', () => {
     },
   );
 
-  test('reads a file that was saved with a BOM and CRLF', async () => {
+  test('reads a file that was saved with a BOM, CRLF and blank lines at its end', async () => {
     const { edit, approve } = await paused();
     edit(/\n/g, '\r\n');
     edit(/^/, '\ufeff');
+    edit(/$/, '\r\n\r\n');
     expect(await approve()).toBe('done');
   });
 
@@ -209,6 +210,7 @@ describe('FileRunStore', () => {
     ['its start', /^.*\n/, 'garbage\n'],
     ['its second line', /inherits \d+/, 'garbage'],
     ['what it inherited', /(inherits \d+\n.*\n)[^]*/, '$1'],
+    ['its last entries', /(.*\n){3}(released)/, '$2'],
     ['everything', /[^]*/, ''],
   ])('refuses a file that has lost %s, and can still delete it', async (_, from, to) => {
     const { edit, approve, expireLeases, durable, pay, folder } = await paused();

@@ -1,5 +1,7 @@
 //! Whether a call's arguments are fit to run.
 
+use std::pin::pin;
+
 use super::{Batch, Slot};
 use crate::adapters::model::ToolCall;
 use crate::adapters::schema::{MAX_ISSUES, validate};
@@ -11,12 +13,13 @@ use crate::events::payloads::{ArgumentIssue, ValidationArgsInvalid};
 
 /// The arguments for the tool, or what to tell the model instead.
 type Checked = std::result::Result<Value, Text>;
+type Parsed = std::result::Result<Value, Vec<ArgumentIssue>>;
 
 impl Batch<'_> {
     pub(super) async fn check_arguments(&self, slot: &Slot, tool: &Tool, call: &ToolCall) -> Result<Checked> {
         let issues = match self.issues_found_here(slot, tool, call) {
             Some(issues) => issues,
-            None => match self.scope.cancel().guard(apart(self.ask_host(tool, call)).as_mut()).await? {
+            None => match apart(self.issues_found_by_host(slot, tool, call)).await? {
                 Ok(parsed) => return Ok(Ok(parsed)),
                 Err(issues) => issues,
             },
@@ -35,10 +38,11 @@ impl Batch<'_> {
                 got: got.into(),
             }]);
         }
-        // Masked arguments would fail a schema that the real ones passed.
-        let has_passed = self.scope.has_source()
-            && call.args_json.contains(REDACTED)
-            && self.scope.was_performed(&self.effect("tool", slot, call));
+        // A call that has run stays valid. In a replay, masked arguments would fail a schema that the real ones passed.
+        let has_passed = self.scope.has_source() && {
+            let effect = self.effect("tool", slot, call);
+            self.scope.was_performed(&effect) && (self.scope.remembers(&effect) || call.args_json.contains(REDACTED))
+        };
         if has_passed || self.agent.tool_rules.validation == ArgumentValidation::Off {
             return Some(Vec::new());
         }
@@ -70,8 +74,27 @@ impl Batch<'_> {
         if enforced { Err(complaint) } else { Ok(call.stored_args()) }
     }
 
+    /// A schema of the user's can depend on the world, so a continued run goes by what it said the first time.
+    async fn issues_found_by_host(&self, slot: &Slot, tool: &Tool, call: &ToolCall) -> Result<Parsed> {
+        let (scope, refusal) = (self.scope, self.effect("invalid", slot, call));
+        let mut issues = Vec::new();
+        if !scope.remembers(&refusal) {
+            issues = match scope.cancel().guard(pin!(self.ask_host(tool, call))).await? {
+                Ok(parsed) => return Ok(Ok(parsed)),
+                Err(issues) => issues,
+            };
+            if ["consent", "credential", "tool"].into_iter().any(|kind| scope.remembers(&self.effect(kind, slot, call)))
+            {
+                let is_enforced = self.agent.tool_rules.validation == ArgumentValidation::Enforce;
+                slot.stale.set(is_enforced.then(|| complaint(&call.name, &issues)));
+                return Ok(Ok(call.stored_args()));
+            }
+        }
+        Ok(Err(read_issues(&scope.effect(refusal, async { Ok(Value::from(issues)) }).await?)))
+    }
+
     /// Runs the tool's Standard Schema, whose output, with its defaults and transforms, the tool then gets.
-    async fn ask_host(&self, tool: &Tool, call: &ToolCall) -> Result<std::result::Result<Value, Vec<ArgumentIssue>>> {
+    async fn ask_host(&self, tool: &Tool, call: &ToolCall) -> Result<Parsed> {
         let operands = [tool.definition.slot.into(), call.stored_args()];
         let answer = match self.scope.env().host.call(HostOp::Validate, &operands).await {
             Ok(answer) => answer,
@@ -80,14 +103,19 @@ impl Batch<'_> {
                 return Ok(Err(vec![ArgumentIssue { path: Text::default(), expected, got }]));
             }
         };
-        let Value::Array(issues) = answer.value()? else { return Ok(Ok(answer.hosted(call.stored_args()))) };
-        let read = |issue: &Value| {
-            let (path, expected, got) =
-                (issue.get("path").text(), issue.get("expected").text(), issue.get("got").text());
-            ArgumentIssue { path, expected, got }
-        };
-        Ok(Err(issues.iter().take(MAX_ISSUES).map(read).collect()))
+        Ok(match answer.value()? {
+            issues @ Value::Array(_) => Err(read_issues(&issues)),
+            _ => Ok(answer.hosted(call.stored_args())),
+        })
     }
+}
+
+fn read_issues(issues: &Value) -> Vec<ArgumentIssue> {
+    let read = |issue: &Value| {
+        let (path, expected, got) = (issue.get("path").text(), issue.get("expected").text(), issue.get("got").text());
+        ArgumentIssue { path, expected, got }
+    };
+    issues.items().iter().take(MAX_ISSUES).map(read).collect()
 }
 
 fn complaint(tool: &str, issues: &[ArgumentIssue]) -> Text {

@@ -21,6 +21,9 @@ impl Batch<'_> {
     ) -> Result<Output> {
         let (scope, credentials) = (self.scope, self.agent.extras.credentials());
         let work = async {
+            if let Some(complaint) = slot.stale.take() {
+                return Ok(Output::error(complaint));
+            }
             // The run that fetched the credential has stopped since.
             if let Some(need) = if_full_build(tool.definition.needs.as_ref()).filter(|_| issued.is_none()) {
                 match apart(self.fetch_credential(call, need, false)).await? {

@@ -1,5 +1,6 @@
 //! Middleware before and after a tool call.
 
+use std::borrow::Cow;
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
@@ -7,7 +8,7 @@ use super::output::Output;
 use super::{Batch, Slot};
 use crate::adapters::model::{ToolCall, as_sent};
 use crate::agent::middleware::{Chain, MiddlewareHook, Ruling};
-use crate::engine::{Effect, Result, Value};
+use crate::engine::{Effect, Result, Text, Value};
 use crate::events::payloads::MiddlewareMoment as Moment;
 
 impl Batch<'_> {
@@ -15,22 +16,22 @@ impl Batch<'_> {
     pub(super) async fn before_tool(
         &self,
         slot: &Slot,
-        mut hooks: &[MiddlewareHook],
+        hooks: &[MiddlewareHook],
     ) -> Result<ControlFlow<Output, Rc<ToolCall>>> {
-        let mut call = slot.call.clone();
+        let (mut call, mut hooks) = (slot.call.clone(), Cow::Borrowed(hooks));
         let with_args = |call: Rc<ToolCall>, args: Option<Value>| match args {
             Some(args) => Rc::new(ToolCall::new(call.id.clone(), call.name.clone(), &args, Value::Absent)),
             None => call,
         };
         for (kind, may_ask) in [("beforeTool", true), ("beforeApprovedTool", false)] {
-            let chain = Chain { may_ask, ..self.chain(Moment::BeforeTool, kind, hooks, slot, &call) };
+            let chain = Chain { may_ask, ..self.chain(Moment::BeforeTool, kind, &hooks, slot, &call) };
             match chain.run().await? {
                 Ruling::Allow(replaced) => {
                     return Ok(ControlFlow::Continue(with_args(call, replaced.map(|(args, _)| args))));
                 }
                 Ruling::Deny { reason, .. } => return Ok(ControlFlow::Break(Output::text(reason))),
                 Ruling::Ask { by, question, passed, replaced } => {
-                    (call, hooks) = (with_args(call, replaced), hooks.get(passed..).unwrap_or_default());
+                    (call, hooks) = (with_args(call, replaced), not_among(&hooks, passed).into());
                     if let Some(declined) = self.ask_approval(slot, &call, &by, &question).await? {
                         return Ok(ControlFlow::Break(declined));
                     }
@@ -79,4 +80,12 @@ impl Batch<'_> {
         let effect = Effect::new(kind, self.iteration, slot.position, Value::Absent);
         Chain { scope: self.scope, moment, effect, hooks, context, call: Some(call), may_ask: false }
     }
+}
+
+/// By name, since the run may be resumed by an agent whose middleware has changed.
+fn not_among(hooks: &[MiddlewareHook], mut passed: Vec<Text>) -> Vec<MiddlewareHook> {
+    let is_left = |hook: &&MiddlewareHook| {
+        passed.iter().position(|name| *name == hook.name).map(|at| passed.remove(at)).is_none()
+    };
+    hooks.iter().filter(is_left).cloned().collect()
 }

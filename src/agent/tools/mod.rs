@@ -56,6 +56,8 @@ struct Slot {
     earlier_calls: List<Value>,
     /// The decision that halts the run once this call has ended, and what it was about.
     halt: Cell<Option<Box<(PermissionDecision, Text)>>>,
+    /// What to tell the model if the arguments, which were valid before the run stopped, are not any more.
+    stale: Cell<Option<Text>>,
     /// Opens when the checker has answered.
     judged: Latch,
     has_begun: Cell<bool>,
@@ -89,8 +91,8 @@ impl<'a> Batch<'a> {
             let tool = offered.iter().find(|tool| *tool.name() == call.name);
             let earlier_calls =
                 if agent.extras.permissions().is_some() { batch.join_sequence(&call) } else { List::default() };
-            let (halt, judged, has_begun, output) = Default::default();
-            batch.slots.push(Slot { call, position, tool, earlier_calls, halt, judged, has_begun, output });
+            let (halt, stale, judged, has_begun, output) = Default::default();
+            batch.slots.push(Slot { call, position, tool, earlier_calls, halt, stale, judged, has_begun, output });
         }
         batch
     }
