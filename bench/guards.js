@@ -11,18 +11,9 @@ import { launchBrowser } from '../scripts/lib/browser.js';
 import { startRedis } from '../scripts/lib/redis.js';
 import { costsPerStep, GUARDS, SIZES } from './guards/steps.js';
 
-/** Linear is 1, and quadratic is 10. */
-const MOST_GROWTH = 1.5;
-
 const printRow = (row) => console.log(`| ${row.join(' | ')} |`);
 function report(name, costs) {
-  const growth = costs.at(-1) / Math.min(...costs.slice(0, -1));
-  printRow([
-    name,
-    ...costs.map((cost) => cost.toFixed(0)),
-    growth.toFixed(2),
-    growth <= MOST_GROWTH ? 'yes' : '**no**',
-  ]);
+  printRow([name, ...costs.map((cost) => cost.toFixed(0)), (costs.at(-1) / costs[0]).toFixed(2)]);
 }
 
 async function inChromium() {
@@ -47,11 +38,9 @@ async function inChromium() {
   }
 }
 
-console.log(
-  '\nWall time of one step in µs, with 1 KB results. Growth is 1,000 steps over the cheaper of the others.\n',
-);
-printRow(['With', ...SIZES.map((size) => `${size} steps`), 'Growth', 'Level']);
-printRow(['---', ...SIZES.map(() => '--:'), '--:', '---']);
+console.log('\nWall time of one step in µs, with 1 KB results. A growth of 1 is linear, and 100 is quadratic.\n');
+printRow(['With', ...SIZES.map((size) => `${size} steps`), 'Growth']);
+printRow(['---', ...SIZES.map(() => '--:'), '--:']);
 for (const [name, guard] of Object.entries(GUARDS)) report(name, await costsPerStep(guard));
 
 const [folder, redis] = [mkdtempSync(join(tmpdir(), 'bench-runs-')), await startRedis()];

@@ -130,7 +130,7 @@ export class AgentBuilder<Output = unknown> {
   outputSchema<T>(parser: OutputParser<T>, options: OutputSchemaOptions = {}): AgentBuilder<T> {
     const contract = readContract(parser, options);
     const instruction = defineInstruction({ id: contract.name, prompt: contract.instruction });
-    return this.#once('outputSchema', contract).injection(instruction) as unknown as AgentBuilder<T>;
+    return this.#once('outputSchema', contract).injection(instruction);
   }
 
   /** Sets what `runTyped` gives when the answer fails the schema, once. */

@@ -62,21 +62,21 @@ export class FileRunStore implements RunStore {
   /** Creates the next generation of the run's file. */
   async #take(key: string): Promise<FileClaim> {
     checkKey(key);
-    const [fs, { join }, crypto] = [node('fs/promises'), node('path'), node('crypto')];
-    const folder = join(this.#root, crypto.createHash('sha256').update(key).digest('hex').slice(0, 32));
+    const [fs, path, crypto] = [node('fs/promises'), node('path'), node('crypto')];
+    const folder = path.join(this.#root, crypto.createHash('sha256').update(key).digest('hex').slice(0, 32));
     await fs.mkdir(folder, { recursive: true, mode: 0o700 }).catch(unlessMissing);
     const [newest = 0] = await generationsIn(folder);
-    await refuseIfHeld(key, join(folder, `${newest}.journal`));
+    await refuseIfHeld(key, path.join(folder, `${newest}.journal`));
 
     // A link makes the file appear with its owner already in it, and fails if another was quicker.
     const owner: Owner = { key, host: node('os').hostname(), pid: process.pid, leaseMs: this.#leaseMs };
-    const draft = join(folder, `${crypto.randomUUID()}.tmp`);
+    const draft = path.join(folder, `${crypto.randomUUID()}.tmp`);
     let file: FileHandle | undefined;
     try {
       file = await fs.open(draft, 'ax', 0o600);
       await file.appendFile(`${JSON.stringify(owner)}\n`);
       await file.datasync();
-      await fs.link(draft, join(folder, `${newest + 1}.journal`));
+      await fs.link(draft, path.join(folder, `${newest + 1}.journal`));
     } catch (error) {
       await file?.close();
       throw ['EEXIST', 'ENOENT'].includes((error as { code: string }).code) ? claimed(key) : error;

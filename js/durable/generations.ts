@@ -18,6 +18,8 @@ export function node<Name extends keyof Builtins>(name: Name): Builtins[Name] {
   return process.getBuiltinModule(name as string) as Builtins[Name];
 }
 
+const FILE_NAME = /^\d+\.journal$/;
+
 /** The first line of a file. */
 export interface Owner {
   readonly key: string;
@@ -45,7 +47,7 @@ export function unlessMissing(error: { readonly code?: string }): undefined {
 /** Newest first. */
 export async function generationsIn(folder: string): Promise<number[]> {
   const names = (await node('fs/promises').readdir(folder).catch(unlessMissing)) ?? [];
-  return names.flatMap((name) => (/^\d+\.journal$/.test(name) ? [parseInt(name)] : [])).sort((a, b) => b - a);
+  return names.flatMap((name) => (FILE_NAME.test(name) ? [parseInt(name)] : [])).sort((a, b) => b - a);
 }
 
 export async function readGeneration(file: string): Promise<Generation | undefined> {
@@ -98,6 +100,14 @@ export async function readJournal(
     }
     if (owner && (lines ?? (isDamaged || isCut))) return { owner, lines: lines ?? [] };
   }
+  // Starting afresh would repeat what the renamed file knows was done.
+  const names = manner === 'strict' ? await node('fs/promises').readdir(folder) : [];
+  const renamed = names.find((name) => name.includes('.journal') && !FILE_NAME.test(name));
+  if (renamed)
+    throw new AgentFootprintError(
+      'ERR_JOURNAL_DAMAGED',
+      `The file '${renamed}' in ${folder} was renamed. Name it 1.journal.`,
+    );
   return undefined;
 }
 

@@ -134,17 +134,27 @@ export class RedisRunStore implements RunStore {
 }
 
 async function connect(url: string): Promise<RedisClient> {
-  type Client = RedisClient & { on(event: 'error', listener: () => void): unknown };
+  type Client = RedisClient & { on(event: 'error', listener: (error: Error) => void): unknown; disconnect(): void };
   // In a variable, so that a bundler does not look for a package that only this option needs.
   const name = 'ioredis';
   const loading = import(/* webpackIgnore: true */ /* @vite-ignore */ name) as Promise<{
-    default: new (url: string) => Client;
+    default: new (url: string, options: object) => Client;
   }>;
   const { default: Redis } = await loading.catch((cause: unknown) => {
     throw Object.assign(invalidArgument('RedisRunStore with a `url` needs ioredis: npm install ioredis'), { cause });
   });
-  const client = new Redis(url);
-  // Without a listener ioredis prints each failure. The command that fails reports it.
-  client.on('error', () => {});
-  return client;
+  // A command outlasts a restart of a few seconds, and then fails.
+  const client = new Redis(url, { maxRetriesPerRequest: 10, retryStrategy: () => 400 });
+  let lastFailure: Error | undefined;
+  // Without a listener ioredis prints each failure, and its own error names none.
+  client.on('error', (error) => (lastFailure = error));
+  const explain = (error: Error): never => {
+    throw error.name === 'MaxRetriesPerRequestError'
+      ? new Error('Redis cannot be reached', { cause: lastFailure })
+      : error;
+  };
+  return {
+    eval: (...args) => client.eval(...args).catch(explain),
+    quit: () => client.quit().catch(() => client.disconnect()),
+  };
 }

@@ -597,9 +597,6 @@ export type FallbackDefinition = { shouldFallback?: HostSlot, onFallback?: HostS
  */
 export type FallbackTriggered = { kind: 'provider' | 'tool' | 'skill', primary: string, fallback: string, reason: string, };
 
-/**
- * An object of the user's that has a `run` method.
- */
 export type ForeignDefinition = { id: string, slot: HostSlot, };
 
 export type ForkBoundary = { type: 'fork.branch', runtimeStageId: string, 
@@ -1151,7 +1148,7 @@ export type ResumeDefinition = { version: unknown,
 /**
  * The checkpoint's lines.
  */
-journal: string, 
+journal: string, pauseData?: unknown, 
 /**
  * The answer to the first pause.
  */

@@ -50,7 +50,7 @@ export interface Pause {
 /** A paused run, as plain JSON. Any runner that is built in the same way can resume it. */
 export interface PauseCheckpoint {
   readonly version: number;
-  /** All that `resume` reads. The other fields are for you. */
+  /** What the run goes on from. The other fields are for showing, and editing them changes nothing. */
   readonly journal: readonly string[];
   readonly pauseData: PauseData;
   readonly pausedAt: number;

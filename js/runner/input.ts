@@ -155,6 +155,7 @@ export function readResume(
   const json = is.toJson('The answer', {
     version: checkpoint.version,
     journal: checkpoint.journal.join('\n'),
+    pauseData: checkpoint.pauseData,
     input,
     answers,
   });

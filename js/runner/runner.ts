@@ -128,7 +128,7 @@ export abstract class RunnerBase {
       const launch = read();
       this.willRun?.(launch);
       const task = this.#launch('run', launch, [this.#dispatcher], (isSuccess, outcome, extra) => {
-        if (!isSuccess) return reject(outcome as Error);
+        if (!isSuccess) return reject(outcome);
         if (typeof outcome !== 'string') this.didPause?.(outcome as RunnerPauseOutcome, launch);
         takeExtra?.(extra);
         resolve(outcome as RunResult);

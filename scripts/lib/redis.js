@@ -13,6 +13,7 @@ export async function startRedis() {
   await once(probe.close(), 'close');
 
   const server = spawn(installRedis(), ['--bind', '127.0.0.1', '--port', port, '--save', '']);
+  process.once('exit', () => server.kill());
   await new Promise((resolve, reject) => {
     server.stdout.on('data', (text) => /Ready to accept/.test(text) && resolve());
     server.on('exit', (code) => reject(new Error(`redis-server exited with ${code}`)));

@@ -10,7 +10,7 @@ use super::parts::{Child, compute, expect_text, message_of};
 use super::repeat::MAX_PASSES;
 use crate::adapters::{Answer, Env, HostOp, OnNote, RunScope};
 use crate::agent::{Built, Runner};
-use crate::engine::{Action, Chart, Derived, Effect, Flow, HostSlot, Kind, Node, Result, Text, Value};
+use crate::engine::{Action, Derived, Effect, Flow, HostSlot, Kind, Node, Result, Text, Value};
 use crate::events::{EventName, Origin, REDACTED};
 
 definitions! {
@@ -20,9 +20,6 @@ definitions! {
     SplitDefinition { branches: Vec<StageDefinition>, concurrency: Option<usize> }
     MountDefinition { runner: usize, message: Option<HostSlot>, into: Text }
     BackEdgeDefinition { target: Text, condition: HostSlot, max_passes: Option<u32> }
-
-    /// An object of the user's that has a `run` method.
-    ForeignDefinition { id: Text, slot: HostSlot }
 }
 
 choices! {
@@ -233,27 +230,4 @@ fn json_of(value: &Value) -> Text {
         }
         other => other.to_json().into(),
     }
-}
-
-impl ForeignDefinition {
-    pub fn build(self) -> Runner {
-        let id = self.id.clone();
-        let run = Node::new(
-            "run".into(),
-            id.clone(),
-            Some("Runner: an object with a run method".into()),
-            Kind::Stage(Action::awaited(&Rc::new(self), run_foreign)),
-        );
-        Runner::new("Runner", id, Rc::new(Chart { nodes: vec![run] }))
-    }
-}
-
-async fn run_foreign(foreign: Rc<ForeignDefinition>, scope: RunScope) -> Result<Flow> {
-    let (role, message) = (format!("The runner '{}'", foreign.id), message_of(&scope));
-    let effect = Effect::new("runner", 0, 0, object! { "name": foreign.id.to_name(), "args": &message });
-    let perform = async {
-        let answer = scope.env().host.call(HostOp::RunForeign, &[foreign.slot.into(), (&message).into()]).await;
-        expect_text(&role, &answer.map_err(|thrown| thrown.blame(&role))?.value()?)
-    };
-    Ok(Flow::Finish(scope.effect(Effect { is_once_only: true, ..effect }, perform).await?.into()))
 }

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::conditional::ConditionalDefinition;
-use super::custom::{ChartDefinition, ForeignDefinition};
+use super::custom::ChartDefinition;
+use super::foreign::ForeignDefinition;
 use super::parallel::ParallelDefinition;
 use super::patterns::PatternDefinition;
 use super::repeat::LoopDefinition;

@@ -3,6 +3,7 @@
 mod conditional;
 mod custom;
 mod definition;
+mod foreign;
 mod lifecycle;
 mod parallel;
 mod parts;

@@ -8,6 +8,7 @@ definitions! {
         version: Value,
         /// The checkpoint's lines.
         journal: Text,
+        pause_data: Option<Value>,
         /// The answer to the first pause.
         input: Value,
         /// Answers by the id of their pause.

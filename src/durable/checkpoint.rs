@@ -30,6 +30,10 @@ impl Resumption {
         let header = records.first().cloned().unwrap_or_default();
         let paused = records.last().filter(|last| last.field("type") == Some(LineType::Paused));
         let paused = paused.ok_or_else(|| damaged(WHAT, "the end of its journal is missing"))?.clone();
+        let shown = paused.get("pauses").items().first().map(|first| first.get("shown").text());
+        if definition.pause_data.as_ref().is_some_and(|data| Some(lines::fingerprint(data)) != shown) {
+            return Err(damaged(WHAT, "its `pauseData` was edited, which would not change the call"));
+        }
         check_runner(runner, &header, WHAT)?;
         match header.get("key").as_str() {
             stored if stored == key => {}
@@ -98,6 +102,7 @@ pub(super) fn paused_record(run: &Run, now_ms: f64) -> Value {
         let data = question.get("pauseData");
         let more = [
             ("id", Name(id).into()),
+            ("shown", Name(lines::fingerprint(&run.info.scrub_value(data))).into()),
             ("waitsFor", question.get("kind").clone()),
             ("toolName", entry.request.get("name").clone()),
             ("toolCallId", data.get("toolCallId").clone()),

@@ -6,6 +6,9 @@ use std::rc::Rc;
 use super::scope::Place;
 use super::{Effect, EffectKey, Entry, Error, FromValue, Pending, Result, Scope, Source, Value};
 
+/// An effect's outcome from the journal's source, unless it is to be performed after all.
+type Served<'a> = Pending<'a, Option<Value>>;
+
 impl<E> Scope<E> {
     /// Performs `work`, unless the journal's source has the outcome, and journals how it ended.
     pub async fn effect<T>(&self, effect: Effect, work: impl Future<Output = Result<T>>) -> Result<T>
@@ -30,7 +33,7 @@ impl<E> Scope<E> {
     }
 
     #[inline(never)]
-    fn open(&self, effect: Effect) -> Result<(Rc<Entry>, Option<Pending<'_, Option<Value>>>)> {
+    fn open(&self, effect: Effect) -> Result<(Rc<Entry>, Option<Served<'_>>)> {
         let Place { execution, frame, cancel, .. } = self.place();
         cancel.check()?;
         let key = self.key_of(&effect);

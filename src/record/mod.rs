@@ -10,6 +10,7 @@ pub mod pack;
 mod recorder;
 pub mod rows;
 mod snapshot;
+mod steps;
 mod structure;
 mod timeline;
 
@@ -19,6 +20,7 @@ pub use hooks::{EmitEvent, Hook, Hooks, RunEvent, StageEvent};
 pub use log::{RunLog, RunView};
 pub use mask::{Mask, Patterns};
 pub use recorder::{Recorder, RecorderDefinition, RecorderKind};
-pub use snapshot::{Commit, ExecutionNode, Snapshot, SubflowResult};
+pub use snapshot::{Snapshot, SubflowResult};
+pub use steps::{Commit, ExecutionNode};
 pub use structure::{StructureNode, structure};
 pub use timeline::Timeline;

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::structure::LONGEST_CHAIN;
-use crate::engine::{self, Change, Name, Stage, Text, Value, Write};
+use super::steps::{SEGMENT, Step, Steps};
+use crate::engine::{self, Change, Derived, Name, Stage, Text, Value, Write};
 
 records! {
     /// The state of a run, and how it came about.
@@ -22,42 +22,6 @@ records! {
         /// By the `runtimeStageId` of the mount, and the latest of each again by its path.
         subflow_results: Option<Value> => optional "Readonly<Record<string, SubflowResult>>",
         recorders: Option<Value> => optional "ReadonlyArray<RecorderRow>",
-    }
-
-    /// What one stage wrote.
-    Commit {
-        idx: usize,
-        stage: Name,
-        stage_id: Name,
-        runtime_stage_id: Name,
-        trace: Value => "ReadonlyArray<{ path: string, verb: 'set' | 'merge' | 'append' | 'delete' }>",
-        /// The value of each `set`, and the new items of each `append`.
-        overwrite: Value => "Readonly<Record<string, unknown>>",
-        updates: Value => "Readonly<Record<string, unknown>>",
-        redacted_paths: Value => "ReadonlyArray<string>",
-        untracked_sources: Option<Value> => optional "ReadonlyArray<'args' | 'env' | 'silent'>",
-    }
-
-    /// One executed stage. Walk the tree as node, children, next.
-    #[derive(Clone, Default)]
-    ExecutionNode {
-        id: Name,
-        runtime_stage_id: Option<Name>,
-        name: Option<Name>,
-        description: Option<Name>,
-        is_decider: Option<bool>,
-        is_fork: Option<bool>,
-        subflow_id: Option<Name>,
-        logs: Value => "Readonly<Record<string, unknown>>",
-        errors: Value => "{ stageExecutionError?: string }",
-        metrics: Value => "Readonly<Record<string, unknown>>",
-        evals: Value => "Readonly<Record<string, unknown>>",
-        /// The keys that the stage read.
-        stage_reads: Option<Value> => optional "Readonly<Record<string, unknown>>",
-        /// Only on a `continued` node: the state at that point.
-        stage_writes: Option<Value> => optional "Readonly<Record<string, unknown>>",
-        children: Option<Value> => optional "ReadonlyArray<ExecutionNode>",
-        next: Option<Value> => optional "ExecutionNode",
     }
 
     TreeContext {
@@ -81,7 +45,8 @@ pub fn snapshot(run_id: &Text, commits: &[engine::Commit], rows: Vec<Value>) -> 
         builder.add(&engine::Commit { stage, reads: Rc::default(), writes: Vec::new(), error: None });
     }
     let root = builder.open.remove(&ROOT).unwrap_or_default();
-    let TreeContext { initial_state, history, global_context, stage_contexts } = builder.close(root, "__root__".into());
+    let TreeContext { initial_state, history, global_context, stage_contexts } =
+        builder.close(root, "__root__".into())();
     builder.results.append(&mut builder.latest);
     Snapshot {
         run_id: engine_run_id(run_id),
@@ -119,10 +84,8 @@ struct Builder {
 #[derive(Default)]
 struct Log {
     mount: Option<Rc<Stage>>,
-    bundles: Vec<Value>,
-    nodes: Vec<ExecutionNode>,
+    steps: Vec<Step>,
     state: Vec<(Text, Value)>,
-    /// The state before each segment of the tree after the first.
     checkpoints: Vec<Value>,
     /// For an inline subflow: all that it read and wrote, which its mount commits to the parent.
     reads: Vec<Text>,
@@ -145,45 +108,17 @@ impl Builder {
             Some((reads, writes)) if stage.is_inline => (&reads[..], writes),
             _ => (&*commit.reads, &commit.writes),
         };
-        let node = ExecutionNode {
-            runtime_stage_id: Some(stage.runtime_id().to_name()),
-            name: Some(stage.node.name.to_name()),
-            description: stage.node.description.clone().map(Name),
-            is_decider: Some(stage.is_decider),
-            is_fork: Some(stage.is_fork),
-            subflow_id: inner.is_some().then(|| path.to_name()),
-            errors: commit.error.as_ref().map_or(self.empty.clone(), |error| object! { "stageExecutionError": error }),
-            stage_reads: (!reads.is_empty()).then(|| self.reads_of(stage, reads)),
-            ..self.bare_node(path.to_name())
-        };
+        let stage_reads = (!reads.is_empty()).then(|| self.reads_of(stage, reads));
         let log = self.open.entry(stage.mount.as_ref().map_or(ROOT, |mount| mount.number as usize)).or_default();
         log.mount.clone_from(&stage.mount);
-        if log.nodes.len() > 1 && (log.nodes.len() - 1).is_multiple_of(LONGEST_CHAIN - 1) {
+        if log.steps.len() > 1 && (log.steps.len() - 1).is_multiple_of(SEGMENT) {
             log.checkpoints.push(Value::map(log.state.clone()));
         }
-        let (trace, overwrite) =
-            if writes.is_empty() { (Value::empty_array(), self.empty.clone()) } else { log.apply(writes) };
+        let changes = log.apply(writes);
         if stage.mount.as_ref().is_some_and(|mount| mount.is_inline) {
             log.pass_up(reads, writes);
         }
-        let bundle = Commit {
-            idx: log.bundles.len(),
-            stage: stage.node.name.to_name(),
-            stage_id: Name(path),
-            runtime_stage_id: stage.runtime_id().to_name(),
-            trace,
-            overwrite,
-            updates: self.empty.clone(),
-            redacted_paths: Value::empty_array(),
-            untracked_sources: (stage.node.id == "seed").then(|| vec!["args"].into()),
-        };
-        log.bundles.push(bundle.into());
-        log.nodes.push(node);
-    }
-
-    fn bare_node(&self, id: Name) -> ExecutionNode {
-        let [logs, errors, metrics, evals] = [(); 4].map(|()| self.empty.clone());
-        ExecutionNode { id, logs, errors, metrics, evals, ..ExecutionNode::default() }
+        log.steps.push(Step { stage: stage.clone(), path, error: commit.error.clone(), reads: stage_reads, changes });
     }
 
     fn reads_of(&mut self, stage: &Stage, keys: &[Text]) -> Value {
@@ -195,15 +130,15 @@ impl Builder {
     }
 
     /// Files the subflow's result, and gives what it read and wrote.
-    fn close_subflow(&mut self, mount: &Stage, path: &Text) -> (Vec<Text>, Vec<Write>) {
+    #[inline(never)]
+    fn close_subflow(&mut self, mount: &Rc<Stage>, path: &Text) -> (Vec<Text>, Vec<Write>) {
         let mut log = self.open.remove(&(mount.number as usize)).unwrap_or_default();
         let passed_up = (std::mem::take(&mut log.reads), std::mem::take(&mut log.writes));
-        let result = Value::from(SubflowResult {
-            subflow_id: path.to_name(),
-            subflow_name: mount.node.name.to_name(),
-            parent_stage_id: mount.runtime_id().to_name(),
-            tree_context: self.close(log, path.to_name()),
-        });
+        let (id, stage, context) = (path.to_name(), mount.clone(), self.close(log, path.to_name()));
+        let result = Value::from(Derived::Later(Box::new(move || {
+            let (subflow_name, parent_stage_id) = (stage.node.name.to_name(), stage.runtime_id().to_name());
+            SubflowResult { subflow_id: id.clone(), subflow_name, parent_stage_id, tree_context: context() }.into()
+        })));
         self.results.push((mount.runtime_id().clone(), result.clone()));
         match self.paths.get(path).and_then(|at| self.latest.get_mut(*at)) {
             Some(latest) => latest.1 = result,
@@ -215,41 +150,24 @@ impl Builder {
         passed_up
     }
 
-    fn close(&self, log: Log, id: Name) -> TreeContext {
-        TreeContext {
-            initial_state: self.empty.clone(),
-            history: log.bundles.into(),
-            global_context: Value::map(log.state),
-            stage_contexts: self.tree(log.nodes, log.checkpoints).unwrap_or_else(|| self.bare_node(id).into()),
+    fn close(&self, mut log: Log, id: Name) -> impl Fn() -> TreeContext + use<> {
+        log.steps.shrink_to_fit();
+        let state = log.state.into_boxed_slice();
+        let steps = Rc::new(Steps { all: log.steps, checkpoints: log.checkpoints, empty: self.empty.clone() });
+        move || TreeContext {
+            initial_state: steps.empty.clone(),
+            history: steps.commits(),
+            global_context: steps.object(state.to_vec()),
+            stage_contexts: steps.tree(id.clone()),
         }
-    }
-
-    /// One chain in commit order, branches too, because viewers pass state along `next` only. A long
-    /// one is cut into segments under the root, each later one opening with the state so far.
-    fn tree(&self, mut nodes: Vec<ExecutionNode>, checkpoints: Vec<Value>) -> Option<Value> {
-        let chain = |nodes: Vec<ExecutionNode>| {
-            nodes.into_iter().rev().fold(None, |next, node| Some(ExecutionNode { next, ..node }.into()))
-        };
-        if checkpoints.is_empty() {
-            return chain(nodes);
-        }
-        let mut segments = Vec::new();
-        for (before, state) in checkpoints.into_iter().enumerate().rev() {
-            let next = chain(nodes.split_off(1 + (before + 1) * (LONGEST_CHAIN - 1)));
-            segments
-                .push(ExecutionNode { stage_writes: Some(state), next, ..self.bare_node("continued".into()) }.into());
-        }
-        segments.extend(chain(nodes.split_off(1)));
-        segments.reverse();
-        nodes.pop().map(|root| ExecutionNode { children: Some(segments.into()), ..root }.into())
     }
 }
 
 impl Log {
-    /// Gives the bundle's `trace` and `overwrite`.
-    fn apply(&mut self, writes: &[Write]) -> (Value, Value) {
+    #[inline(never)]
+    fn apply(&mut self, writes: &[Write]) -> Vec<(Text, &'static str, Value)> {
         let is_inline = self.mount.as_ref().is_some_and(|mount| mount.is_inline);
-        let (mut trace, mut overwrite) = (Vec::new(), Vec::new());
+        let mut changes = Vec::with_capacity(writes.len());
         for write in writes {
             let held = self.state.iter_mut().find(|(key, _)| *key == write.key).map(|(_, value)| value);
             let (verb, logged, now) = match write.change() {
@@ -265,10 +183,9 @@ impl Log {
                 Some(held) => *held = now,
                 None => self.state.push((write.key.clone(), now)),
             }
-            trace.push(object! { "path": write.key.to_name(), "verb": verb });
-            overwrite.push((write.key.clone(), logged));
+            changes.push((write.key.clone(), verb, logged));
         }
-        (trace.into(), Value::map(overwrite))
+        changes
     }
 
     fn pass_up(&mut self, reads: &[Text], writes: &[Write]) {

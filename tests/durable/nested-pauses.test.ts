@@ -171,6 +171,7 @@ describe('a checkpoint is refused, and nothing runs,', () => {
     ['ERR_JOURNAL_DAMAGED', ({ journal }) => ({ journal: journal.slice(1) })],
     ['ERR_JOURNAL_DAMAGED', ({ journal }) => ({ journal: journal.toSpliced(2, 1) })],
     ['ERR_JOURNAL_DAMAGED', () => ({ journal: [] })],
+    ['ERR_JOURNAL_DAMAGED', ({ pauseData }) => ({ pauseData: { ...pauseData, args: { usd: 1 } } })],
     ['ERR_JOURNAL_DAMAGED', () => ({ version: undefined })],
     ['ERR_JOURNAL_TOO_NEW', () => ({ version: 2 })],
     ['ERR_INVALID_ARGUMENT', () => ({ journal: undefined })],

@@ -19,7 +19,8 @@ const worldAfter = (acts) => {
 describe.each(VERSIONS)('in format %i', (version) => {
   test('a checkpoint resumes', async () => {
     const { acts, ...paused } = read(`checkpoint-v${version}.json`);
-    let [world, outcome] = [worldAfter(acts), paused];
+    const world = worldAfter(acts);
+    let outcome = paused;
     expect(outcome.checkpoint.version).toBe(version);
     while (isPaused(outcome))
       outcome = await office(world).resume(outcome.checkpoint, answerTo(outcome.pauses[0], world));

@@ -3,6 +3,7 @@ import {
   mkdtempSync,
   readdirSync,
   readFileSync,
+  renameSync,
   rmSync,
   statSync,
   utimesSync,
@@ -222,6 +223,15 @@ describe('FileRunStore', () => {
     expect(readdirSync(folder)).toEqual([]);
   });
 
+  test('refuses a file that a copy has renamed', async () => {
+    const { files, approve } = await paused();
+    renameSync(files()[0], files()[0].replace('.journal', ' (1).journal'));
+    expect(await failureOf(approve())).toMatchObject({
+      code: 'ERR_JOURNAL_DAMAGED',
+      message: expect.stringContaining('renamed'),
+    });
+  });
+
   test('keeps one file a run, which only its user can read, and passes over strangers', async () => {
     const { files, approve, folder, store } = await paused();
     await approve();
@@ -262,6 +272,14 @@ describe('RedisRunStore', () => {
     const twice = async (...args) => (await redis.client.eval(...args), redis.client.eval(...args));
     const store = new RedisRunStore({ client: { eval: twice, pipeline() {} } });
     expect(await finish(ledger(), 'job', { durable: { store, key: 'k' } })).toBe((await unbroken('job')).answer);
+  });
+
+  test('says why it cannot reach a url', async () => {
+    const gone = await startRedis();
+    await gone.stop();
+    const store = new RedisRunStore({ url: gone.url });
+    onTestFinished(() => store.close());
+    await expect(answering('x').run('go', { durable: { store, key: 'k' } })).rejects.toThrow(/ECONNREFUSED/);
   });
 
   test('keeps prefixes apart', async () => {

@@ -29,6 +29,8 @@ pub enum Derived {
     StageId(Rc<Stage>),
     /// An array whose items are made one at a time, so that a writer never holds them all.
     Produced(Box<Producer>),
+    /// A value that is made when it is written, and so is still in the processor's cache then.
+    Later(Box<dyn Fn() -> Value>),
 }
 
 type Producer = dyn Fn(&mut dyn FnMut(Value));
@@ -65,6 +67,7 @@ impl Derived {
                 produce(&mut |item| items.push(item));
                 items.into()
             }
+            Self::Later(make) => make(),
             Self::StageId(stage) => stage.runtime_id().to_name().into(),
         }
     }

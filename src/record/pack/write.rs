@@ -1,8 +1,9 @@
 //! Packing a value. Each distinct text passes through the mask once, here, so no path gets round it.
 
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use xxhash_rust::xxh64::xxh64;
 
 use super::{HEADER_BYTES, MAGIC, MAX_BYTES, MAX_FIELDS, MAX_RECORD_FIELDS, VERSION, tag, too_large};
@@ -39,9 +40,19 @@ pub struct Writer {
 
 /// The number of each text that is written.
 struct Texts {
-    numbers: FxHashMap<Text, usize>,
+    numbers: FxHashMap<Hashed, usize>,
     /// The latest ones by their address, which finds most without reading them.
     recent: Vec<Option<(Text, usize)>>,
+}
+
+/// A text with its hash, so that a table can grow without reading all its texts again.
+#[derive(PartialEq, Eq)]
+struct Hashed(u64, Text);
+
+impl Hash for Hashed {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0);
+    }
 }
 
 impl Default for Texts {
@@ -57,7 +68,14 @@ impl Texts {
         let Some(recent) = self.recent.get_mut(place as usize) else { return next };
         match recent {
             Some((known, number)) if known.is(text) => *number,
-            _ => recent.insert((text.clone(), *self.numbers.entry(text.clone()).or_insert(next))).1,
+            _ => {
+                recent
+                    .insert((
+                        text.clone(),
+                        *self.numbers.entry(Hashed(FxBuildHasher.hash_one(text), text.clone())).or_insert(next),
+                    ))
+                    .1
+            }
         }
     }
 }

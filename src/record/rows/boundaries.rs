@@ -1,8 +1,9 @@
 //! The `BoundaryEvents` row: the run's nesting and its calls, each placed in the root commit log.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::context::keys::{MESSAGE_PIECES, SYSTEM_PIECES, TOOL_PIECES};
 use crate::context::{Body, Piece, Pieces};
@@ -127,7 +128,8 @@ pub(super) fn path_into(mount: &Stage) -> Value {
 
 pub(super) fn boundaries(view: RunView, is_lean: bool) -> Value {
     let produce = move |take: &mut dyn FnMut(Value)| {
-        let mut row = Boundaries { take, is_lean, after_tools: FxHashSet::default() };
+        let (after_tools, paths) = Default::default();
+        let mut row = Boundaries { take, is_lean, after_tools, root_path: path_from_root(Vec::new()), paths };
         for mark in view.marks().iter() {
             match &mark.what {
                 What::Notice(notice) => row.notice(notice, mark),
@@ -144,30 +146,44 @@ struct At<'a> {
     mark: &'a Mark,
 }
 
-impl<'a> At<'a> {
-    fn new(origin: &Origin, mark: &'a Mark) -> Self {
-        Self { id: origin.runtime_id(), path: path_from_root(origin.subflow_path()), mark }
-    }
-
-    fn stage(stage: &Rc<Stage>, mark: &'a Mark) -> Self {
-        Self::new(&Origin::Stage(stage.clone()), mark)
-    }
-}
-
 struct Boundaries<'a> {
     take: &'a mut dyn FnMut(Value),
     is_lean: bool,
     /// The model-call stages, by path, whose last reply asked for tools.
     after_tools: FxHashSet<Text>,
+    root_path: Value,
+    /// The path into each subflow of the outermost chart, by the address of its node. A loop enters them again and again.
+    paths: RefCell<FxHashMap<usize, Value>>,
 }
 
 impl Boundaries<'_> {
+    fn path_into(&self, mount: &Stage) -> Value {
+        if mount.mount.is_some() {
+            return path_into(mount);
+        }
+        self.paths.borrow_mut().entry(Rc::as_ptr(&mount.node).addr()).or_insert_with(|| path_into(mount)).clone()
+    }
+
+    #[inline(never)]
+    fn at<'a>(&self, origin: &Origin, mark: &'a Mark) -> At<'a> {
+        let mount = if let Origin::Stage(stage) = origin { stage.mount.as_deref() } else { None };
+        At {
+            id: origin.runtime_id(),
+            path: mount.map_or_else(|| self.root_path.clone(), |mount| self.path_into(mount)),
+            mark,
+        }
+    }
+
+    fn at_stage<'a>(&self, stage: &Rc<Stage>, mark: &'a Mark) -> At<'a> {
+        self.at(&Origin::Stage(stage.clone()), mark)
+    }
+
     fn content(&self, value: &Value) -> Option<Value> {
         (!self.is_lean).then(|| value.clone())
     }
 
     fn notice(&mut self, notice: &Notice, mark: &Mark) {
-        let root = || At::new(&Origin::ROOT, mark);
+        let root = || self.at(&Origin::ROOT, mark);
         let entry = match notice {
             Notice::RunStart { input } => {
                 entry!(RunBoundary, "run.entry", root(), is_root: true, payload: self.content(input))
@@ -182,22 +198,24 @@ impl Boundaries<'_> {
             Notice::SubflowEntry { mount, input } => self.subflow("subflow.entry", mount, input, mark),
             Notice::SubflowExit { mount, output } => self.subflow("subflow.exit", mount, output, mark),
             Notice::Decision { stage, chosen } => {
-                let (at, decider, chosen) = (At::stage(stage, mark), stage.node.name.to_name(), chosen.name.to_name());
+                let (at, decider, chosen) =
+                    (self.at_stage(stage, mark), stage.node.name.to_name(), chosen.name.to_name());
                 entry!(DecisionBoundary, "decision.branch", at, decider, chosen, is_agent_internal: stage.node.id.starts_with("sf-"))
             }
             Notice::Loop { stage, target, pass } => {
-                let at = At::stage(stage, mark);
+                let at = self.at_stage(stage, mark);
                 entry!(LoopBoundary, "loop.iteration", at, target: target.name.to_name(), iteration: *pass)
             }
             Notice::Fork { stage, branches } => {
-                let at = At::stage(stage, mark);
+                let at = self.at_stage(stage, mark);
                 let entries = branches.iter().map(|branch| {
                     entry!(ForkBoundary, "fork.branch", at, parent_subflow_id: stage.node.id.to_name(), child_name: branch.name.to_name())
                 });
                 return entries.for_each(&mut self.take);
             }
             Notice::Commit(commit) => {
-                return slot_writes(commit).for_each(|write| self.entered(write, &At::stage(&commit.stage, mark)));
+                let at = self.at_stage(&commit.stage, mark);
+                return slot_writes(commit).for_each(|write| self.entered(write, &at));
             }
             Notice::StageStart(_) | Notice::Read { .. } | Notice::Finish(_) => return,
         };
@@ -205,7 +223,7 @@ impl Boundaries<'_> {
     }
 
     fn subflow(&self, kind: &'static str, mount: &Stage, payload: &Value, mark: &Mark) -> Value {
-        let at = At { id: mount.runtime_id().to_name(), path: path_into(mount), mark };
+        let at = At { id: mount.runtime_id().to_name(), path: self.path_into(mount), mark };
         let slot_kind = mount.node.id.strip_prefix("sf-").and_then(ContextSlot::from_word);
         entry!(SubflowBoundary, kind, at,
             subflow_id: Name(if mount.mount.is_some() { Text::copy(mount.path()) } else { mount.node.id.clone() }),
@@ -240,7 +258,7 @@ impl Boundaries<'_> {
 
     fn event(&mut self, event: &Event, mark: &Mark) {
         let EventName::Known(kind) = event.name else { return };
-        let at = At::new(&event.when.origin, mark);
+        let at = self.at(&event.when.origin, mark);
         let field = |key| event.payload.get(key).clone();
         let stage_path = at.id.0.rsplit_once('#').map_or("", |(path, _)| path);
         let entry = match kind {
