@@ -88,7 +88,7 @@ export class IndexedDbRunStore implements RunStore {
     return new Promise((resolve, reject) => {
       const request = indexedDB.open(this.#name, 1);
       request.onupgradeneeded = () => request.result.createObjectStore(LINES);
-      request.onerror = () => (forget(), reject(request.error));
+      request.onerror = () => (forget(), reject(request.error ?? new Error('The database could not be opened.')));
       request.onsuccess = () => {
         request.result.onclose = forget;
         request.result.onversionchange = () => (request.result.close(), forget());

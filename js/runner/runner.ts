@@ -9,7 +9,7 @@ import type { Listener, ListenOptions, Subscription } from '../events/types.js';
 import type { EventMeta, RunnerDefinition, Snapshot, StructureNode } from '../generated/types.js';
 import type { PauseCheckpoint, RunnerPauseOutcome } from '../guards/pause.js';
 import type { RunnerCore } from '../wasm/exports.js';
-import { Task, type TaskParts } from '../host/task.js';
+import { settling, Task, type TaskParts } from '../host/task.js';
 import { Attachments, type CombinedRecorder } from '../observe/attachments.js';
 import { assertValidToolName, delegates, type Tool } from '../tools/tool.js';
 import { whenReady } from '../wasm/collect.js';
@@ -128,10 +128,9 @@ export abstract class RunnerBase {
       const launch = read();
       this.willRun?.(launch);
       const task = this.#launch('run', launch, [this.#dispatcher], (isSuccess, outcome, extra) => {
-        if (!isSuccess) return reject(outcome);
-        if (typeof outcome !== 'string') this.didPause?.(outcome as RunnerPauseOutcome, launch);
+        if (isSuccess && typeof outcome !== 'string') this.didPause?.(outcome as RunnerPauseOutcome, launch);
         takeExtra?.(extra);
-        resolve(outcome as RunResult);
+        settling(resolve, reject)(isSuccess, outcome, extra);
       });
       this.#lastRunHome = task.home;
       whenReady(task.home, () => task.poll());
