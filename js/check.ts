@@ -2,8 +2,12 @@
 
 import { branded, invalidArgument } from './errors.js';
 
-/** A test, and the words for what passes it. */
-export type Rule = readonly [test: (value: unknown) => boolean, expected: string];
+/** A test, the words for what passes it, and those for a value that fails, where its kind would not say why. */
+export type Rule = readonly [
+  test: (value: unknown) => boolean,
+  expected: string,
+  fault?: (value: unknown) => string | undefined,
+];
 
 /** One rule for each option of `T`. */
 export type Rules<T> = { readonly [Key in keyof T]-?: Rule };
@@ -67,8 +71,8 @@ export function describe(value: unknown): string {
   return typeof value === 'object' ? 'an object' : `a ${typeof value}`;
 }
 
-export function check(what: string, value: unknown, [test, expected]: Rule): void {
-  if (!test(value)) throw invalidArgument(`${what} must be ${expected}, but is ${describe(value)}.`);
+export function check(what: string, value: unknown, [test, expected, fault]: Rule): void {
+  if (!test(value)) throw invalidArgument(`${what} must be ${expected}, but is ${fault?.(value) ?? describe(value)}.`);
 }
 
 /** Checks the named fields, of which only `required` must be there, and allows any others. */

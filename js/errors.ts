@@ -72,8 +72,15 @@ export class AgentFootprintError extends Error {
   declare readonly checkpoint?: AgentRunCheckpoint;
   /** With `ERR_PAUSED` from `runTyped`. */
   declare readonly outcome?: RunnerPauseOutcome;
-  /** With `ERR_RUN_CLAIMED`: when the claim lapses, unless its holder renews it. */
+  /** With `ERR_RUN_CLAIMED`: when the claim lapses, unless its holder renews it. From a server: the wait it asked for. */
   declare readonly retryAfterMs?: number;
+  /** After a fallback: how each provider that was asked failed, in order. The last is this error. */
+  declare readonly providerFailures?: readonly {
+    readonly provider: string;
+    readonly code: ErrorCode;
+    readonly status?: number;
+    readonly message: string;
+  }[];
   /** With `ERR_BRANCH_FAILED`. */
   declare readonly failures?: readonly {
     readonly branchId: string;
@@ -125,7 +132,7 @@ export class RunAbortedError extends AgentFootprintError {
   declare readonly partialText?: string;
 }
 
-/** A model call failed. If the provider's own code threw, `cause` is what it threw. */
+/** A model call failed. If the provider's own code threw, `cause` is what it threw, unless that quotes a key. */
 export class ProviderError extends AgentFootprintError {
   override name = 'ProviderError';
   declare readonly provider: string;
@@ -135,7 +142,7 @@ export class ProviderError extends AgentFootprintError {
   declare readonly vendorCode?: string;
   /** Under `withRetry`: whether the same request may succeed later, if that is known. */
   declare readonly retryable?: boolean;
-  /** Under `withRetry`: how long the server asked us to wait. */
+  /** How long the server asked us to wait. */
   declare readonly retryAfterMs?: number;
 }
 
@@ -176,20 +183,22 @@ export function invalidArgument(message: string): AgentFootprintError {
 export interface Fault {
   readonly code: ErrorCode;
   readonly message: string;
-  readonly fields?: { readonly provider?: string };
+  readonly fields?: { readonly provider?: string } & Pick<AgentFootprintError, 'providerFailures'>;
   /** The slot of a value that the user's code threw. */
   readonly cause?: number;
 }
 
 /** The error for a fault that is no guard's. */
 export function errorOf({ code, message, fields }: Fault, options?: ErrorOptions): AgentFootprintError {
-  if (code === 'ERR_INVALID_ARGUMENT' || code === 'ERR_PROVIDER_CONTRACT') return branded(TypeError, code, message);
+  const chain = fields?.providerFailures && { providerFailures: fields.providerFailures };
+  if (code === 'ERR_INVALID_ARGUMENT' || code === 'ERR_PROVIDER_CONTRACT')
+    return Object.assign(branded(TypeError, code, message), chain);
   if (code === 'ERR_RUN_ABORTED' || code === 'ERR_RUN_TIMEOUT')
     return Object.assign(new RunAbortedError(code, message, options), fields);
   if (fields?.provider === undefined) return Object.assign(new AgentFootprintError(code, message, options), fields);
   if (code === 'ERR_CIRCUIT_OPEN') return Object.assign(new CircuitOpenError(code, message, options), fields);
   // One of our providers, wrapped in the user's own, has said it all already.
-  if (options?.cause instanceof ProviderError) return options.cause;
+  if (options?.cause instanceof ProviderError) return Object.assign(options.cause, chain);
   if (code === 'ERR_CONTEXT_WINDOW_EXCEEDED') {
     return Object.assign(new ContextWindowExceededError(code, message, options), fields);
   }

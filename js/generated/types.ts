@@ -1447,7 +1447,7 @@ repeatsOnArguments: boolean,
 /**
  * A durable run may repeat a call that was interrupted.
  */
-isIdempotent: boolean, source?: string, capabilities?: Array<Capability>, needs?: CredentialNeed, checkIn?: CheckInDefinition, };
+isIdempotent: boolean, isStrict: boolean, source?: string, capabilities?: Array<Capability>, needs?: CredentialNeed, checkIn?: CheckInDefinition, };
 
 export type ToolEndBoundary = { type: 'tool.end', runtimeStageId: string, 
 /**

@@ -54,14 +54,24 @@ export function describeThrown(thrown: unknown): string {
       name: typeof name === 'string' ? name : 'Error',
       message,
       detail: withCauses(thrown),
+      messages: allMessages(thrown),
       status: Number(status),
       question: isPauseRequest(thrown)
         ? JSON.stringify(isObject(thrown.data) ? thrown.data : { data: thrown.data })
         : undefined,
     });
   } catch {
-    return JSON.stringify({ name: 'Error', message, detail: message });
+    return JSON.stringify({ name: 'Error', message, detail: message, messages: message });
   }
+}
+
+function allMessages(thrown: unknown): string {
+  const found = new Set([thrown]);
+  for (const each of found) {
+    const { cause, errors } = Object(each) as { cause?: unknown; errors?: unknown };
+    if (found.size < 1000) [cause, errors].flat().forEach((inner) => found.add(inner ?? ''));
+  }
+  return Array.from(found, messageOf).join('\n');
 }
 
 /** `fetch` says only "fetch failed", and gives the reason as a cause or a list of them. */

@@ -97,8 +97,9 @@ export function checkMcpOptions(options: McpClientOptions): void {
 function checkTransport(where: string, transport: McpTransport): void {
   is.checkFields(where, transport, { transport: is.oneOf('stdio', 'http') }, 'transport');
   if (transport.transport === 'http') {
-    const [isUsable, expected] = HTTP_RULES.baseURL;
-    const url: is.Rule = [(value) => isUsable(value instanceof URL ? value.href : value), expected];
+    const [isUsable, expected, fault] = HTTP_RULES.baseURL;
+    const textOf = (value: unknown): unknown => (value instanceof URL ? value.href : value);
+    const url: is.Rule = [(value) => isUsable(textOf(value)), expected, (value) => fault?.(textOf(value))];
     return is.checkOptions(
       where,
       transport,

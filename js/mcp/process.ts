@@ -24,6 +24,10 @@ interface NodeProcess {
   getBuiltinModule?(id: 'node:child_process'): {
     spawn(command: string, args: readonly string[], options: object): Child;
   };
+  getBuiltinModule?(id: 'node:fs'): {
+    existsSync(path: string): boolean;
+    statSync(path: string): { isDirectory(): boolean };
+  };
 }
 
 /** What a program needs to run at all. The rest of the environment may hold keys that are not the server's business. */
@@ -53,6 +57,10 @@ export class ServerProcess {
     // Not an import, which a bundler would try to resolve for a browser.
     const childProcess = node?.getBuiltinModule?.('node:child_process');
     if (!node || !childProcess) throw new Error("the stdio transport needs Node; use { transport: 'http' } here");
+    // Node would blame the command.
+    const fs = node.getBuiltinModule?.('node:fs');
+    if (cwd && !(fs?.existsSync(cwd) && fs.statSync(cwd).isDirectory()))
+      throw new Error(`its \`cwd\`, '${cwd}', is not a folder`);
     const inherited = Object.fromEntries(Object.entries(node.env).filter(([name]) => INHERITED.test(name)));
     const child = childProcess.spawn(command, args, { cwd, env: { ...inherited, ...env }, windowsHide: true });
     [this.#child, this.#listener] = [child, listener];

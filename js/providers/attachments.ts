@@ -19,13 +19,39 @@ export interface AttachmentJson {
 export const MAX_ATTACHMENT_BYTES = 32 * 2 ** 20;
 
 const RULES: is.Rules<AttachmentJson> = {
-  mediaType: [(value) => typeof value === 'string' && /^[\w.+-]+\/[\w.+-]+$/.test(value), 'a type such as image/png'],
+  mediaType: [
+    (value) => typeof value === 'string' && /^[\w.+-]+\/[\w.+-]+$/.test(value),
+    'a type such as image/png',
+    (value) => (typeof value === 'string' ? 'a string of another form' : undefined),
+  ],
   data: [
     (value) => Object.prototype.toString.call(value) === '[object Uint8Array]' && (value as Uint8Array).length > 0,
     'a Uint8Array that is not empty',
+    dataFault,
   ],
-  url: [(value) => typeof value === 'string' && /^(https?|gs|s3):\/\/\S+$/i.test(value), 'an http(s), gs or s3 URL'],
+  url: [
+    (value) => typeof value === 'string' && /^(https?|gs|s3):\/\/\S+$/i.test(value),
+    'an http(s), gs or s3 URL',
+    urlFault,
+  ],
 };
+
+function dataFault(value: unknown): string | undefined {
+  if (typeof value === 'string') return "a string (if it is Base64, pass Buffer.from(data, 'base64'))";
+  const kind = Object.prototype.toString.call(value).slice('[object '.length, -1);
+  if (kind === 'Uint8Array') return 'empty';
+  if (kind === 'ArrayBuffer') return 'an ArrayBuffer (pass new Uint8Array(buffer))';
+  return kind === 'Blob' || kind === 'File' ? `a ${kind} (pass its bytes)` : undefined;
+}
+
+/** It does not quote the URL, which may be signed. */
+function urlFault(value: unknown): string | undefined {
+  if (value instanceof URL) return 'a URL object (pass its `href`)';
+  if (typeof value !== 'string') return undefined;
+  if (/^data:/i.test(value)) return 'a data: URL (pass its bytes as `data`)';
+  if (/^\s*(https?|gs|s3):\/\//i.test(value)) return 'a URL with white space, or with no host';
+  return 'a path or a URL of another kind (read the file, and pass its bytes as `data`)';
+}
 
 /** Checks a user's list, which `where` names in an error, and gives its JSON form. */
 export function describeAttachments(where: string, attachments: readonly Attachment[]): AttachmentJson[] {

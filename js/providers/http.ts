@@ -37,6 +37,14 @@ function isUsableUrl(value: unknown): boolean {
   return URL.canParse(value, page) && new URL(value, page).username + new URL(value, page).password === '';
 }
 
+/** It does not quote the URL, which may hold a key. */
+function urlFault(value: unknown): string | undefined {
+  if (value instanceof URL) return 'a URL object (pass its `href`)';
+  if (typeof value !== 'string' || value.trim() === '') return undefined;
+  if (!/^\s*https?:\/\//i.test(value)) return 'a string with another start';
+  return URL.canParse(value) ? 'a URL with a user name or a password' : 'a string that does not parse as a URL';
+}
+
 /** The rule for `extraBody`, given the fields that hold the conversation and the tools. */
 export function extraBodyWithout(conversation: string, tools: string): is.Rule {
   return [
@@ -47,7 +55,7 @@ export function extraBodyWithout(conversation: string, tools: string): is.Rule {
 
 export const HTTP_RULES: is.Rules<HttpProviderOptions> = {
   apiKey: [(value) => typeof value === 'string' || typeof value === 'function', 'a string or a function'],
-  baseURL: [isUsableUrl, 'a URL that starts with http:// or https:// and holds no password'],
+  baseURL: [isUsableUrl, 'a URL that starts with http:// or https:// and holds no password', urlFault],
   headers: is.strings,
   fetch: is.func,
   maxRetries: is.count,

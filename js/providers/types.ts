@@ -9,6 +9,8 @@ export interface LLMToolSchema {
   readonly description: string;
   /** JSON Schema. */
   readonly inputSchema: Readonly<Record<string, unknown>>;
+  /** Asks the vendor to hold the model's arguments to the schema. Gemini and Ollama have no such mode. */
+  readonly strict?: boolean;
 }
 
 /** What a model is asked. The messages are frozen, because every request of a run shares them. */

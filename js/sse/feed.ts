@@ -3,6 +3,8 @@
 import * as is from '../check.js';
 import { AgentFootprintError } from '../errors.js';
 import type { AgentfootprintEvent } from '../events/types.js';
+import type { EventMeta } from '../generated/types.js';
+import type { Task } from '../host/task.js';
 import { ignore, isThenable, messageOf } from '../host/values.js';
 import { RunHandle } from '../runner/handle.js';
 import type { RunFollower } from '../runner/in-flight.js';
@@ -11,6 +13,7 @@ import { encodeSSE, HEARTBEAT } from './frames.js';
 import type { SSEOptions } from './options.js';
 
 const TOKEN = 'agentfootprint.stream.token';
+const MODEL_CALL = 'agentfootprint.stream.llm_start';
 
 export class Feed implements RunFollower {
   readonly #source: Runner | RunHandle;
@@ -20,6 +23,10 @@ export class Feed implements RunFollower {
   #next = 0;
   #chars = 0;
   #hasTokens = false;
+  #hasCalledModel = false;
+  /** The run, unless it was over before the feed began. */
+  #run: Task | undefined;
+  #lastMeta: EventMeta | undefined;
   #ending: { readonly error?: unknown } | undefined;
   #unsubscribe: (() => void) | undefined;
   #heartbeat: ReturnType<typeof setInterval> | undefined;
@@ -28,6 +35,7 @@ export class Feed implements RunFollower {
   constructor(source: Runner | RunHandle, options: SSEOptions) {
     [this.#source, this.#options] = [source, { ...options }];
     if (source instanceof RunHandle) {
+      if (!source.task.isOver) this.#run = source.task;
       this.#subscribe();
       source.result.then(
         (outcome) => this.end(true, outcome),
@@ -37,20 +45,26 @@ export class Feed implements RunFollower {
     }
     if (source.runs.all.size > 1) throw overlap();
     source.runs.followers.add(this);
-    if (source.runs.all.size === 1) this.#subscribe();
+    if (source.runs.all.size === 1) this.begin();
   }
 
   /** A run of the runner is about to begin. A `Response` may not have begun to read by then. */
   begin(): void {
-    if ((this.#source as Runner).runs.all.size > 1) this.#fail(overlap());
-    else this.#subscribe();
+    const [run, other] = (this.#source as Runner).runs.all;
+    if (other) return this.#fail(overlap());
+    this.#run = run as Task;
+    this.#subscribe();
   }
 
   end(isSuccess: boolean, outcome: unknown): void {
     const { format, filter } = this.#options;
-    // As with a handle's `textStream`, a model that does not stream still gives its answer.
-    if (format === 'text' && !filter && !this.#hasTokens && isSuccess && typeof outcome === 'string')
-      this.#push(outcome);
+    if (isSuccess && typeof outcome === 'string' && outcome !== '' && !this.#hasTokens) {
+      // As with a handle's `textStream`, a model that does not stream still gives its answer.
+      if (format === 'text' && !filter) this.#push(outcome);
+      // A finished durable key has an answer, and no event that holds it.
+      else if (!this.#hasCalledModel && this.#run && !this.#ending)
+        this.#send(tokenOf(outcome, this.#run, this.#lastMeta));
+    }
     this.#finish();
   }
 
@@ -85,9 +99,14 @@ export class Feed implements RunFollower {
 
   #subscribe(): void {
     if (this.#ending !== undefined) return;
-    const listener = (event: AgentfootprintEvent): void => this.#send(event);
+    const listener = (event: AgentfootprintEvent): void => {
+      this.#lastMeta = event.meta;
+      this.#hasCalledModel ||= event.type === MODEL_CALL;
+      if (format !== 'text' || event.type === TOKEN) this.#send(event);
+    };
+    const { format, filter } = this.#options;
     this.#unsubscribe ??=
-      this.#options.format === 'text' ? this.#source.on(TOKEN, listener) : this.#source.on('*', listener);
+      format === 'text' && !filter ? this.#source.on(TOKEN, listener) : this.#source.on('*', listener);
   }
 
   #send(event: AgentfootprintEvent): void {
@@ -134,6 +153,13 @@ export class Feed implements RunFollower {
   #wake(): void {
     while (this.#waiting.length > 0) this.#waiting.shift()?.();
   }
+}
+
+/** A whole answer as the token of no iteration. It has the context of the run's last event, if there was one. */
+function tokenOf(content: string, run: Task, last: EventMeta | undefined): AgentfootprintEvent {
+  const place = { runtimeStageId: '', subflowPath: [], compositionPath: [] };
+  const meta = { runOffsetMs: 0, runId: run.parts.runId as string, ...last, ...place, wallClockMs: Date.now() };
+  return { type: TOKEN, payload: { iteration: 0, tokenIndex: 0, content }, meta };
 }
 
 function passes(verdict: unknown): boolean {

@@ -53,6 +53,8 @@ export interface DefineToolOptions<Args, Result, Schema = Readonly<Record<string
   readonly inputSchema?: Schema;
   /** What the model is shown, for a Standard Schema that cannot give JSON Schema itself. */
   readonly jsonSchema?: Readonly<Record<string, unknown>>;
+  /** Asks the vendor to hold the model's arguments to the schema, which must then meet the vendor's rules. */
+  readonly strict?: boolean;
   readonly execute: (args: Args, context: ToolExecutionContext) => Result | Promise<Result>;
 }
 
@@ -83,17 +85,19 @@ export function defineTool(options: DefineToolOptions<never, unknown, object>): 
     description: is.string,
     inputSchema: schemaRule,
     jsonSchema: is.object,
+    strict: is.boolean,
     execute: is.func,
   };
   is.checkOptions('defineTool()', options, rules, 'name', 'description', 'execute');
-  const { name, description, inputSchema = { type: 'object', properties: {} }, jsonSchema, ...rest } = options;
+  const { name, description, inputSchema = { type: 'object', properties: {} }, jsonSchema, strict, ...rest } = options;
+  const shown = { name, description, ...(strict && { strict }) };
   const tool: Tool = isStandardSchema(inputSchema)
     ? {
         ...rest,
-        schema: { name, description, inputSchema: jsonSchema ?? jsonSchemaOf(name, inputSchema) },
+        schema: { ...shown, inputSchema: jsonSchema ?? jsonSchemaOf(name, inputSchema) },
         validator: inputSchema,
       }
-    : { ...rest, schema: { name, description, inputSchema: inputSchema as LLMToolSchema['inputSchema'] } };
+    : { ...rest, schema: { ...shown, inputSchema: inputSchema as LLMToolSchema['inputSchema'] } };
   if (jsonSchema && !tool.validator)
     throw is.unsupported('A tool without a Standard Schema', 'jsonSchema', 'Pass it as `inputSchema`.');
   checkTool(tool);
@@ -114,7 +118,7 @@ export function checkTool(tool: Tool): void {
   is.checkFields(
     "A tool's schema",
     tool.schema,
-    { name: is.text, description: is.string, inputSchema: is.object },
+    { name: is.text, description: is.string, inputSchema: is.object, strict: is.boolean },
     'name',
   );
   const where = `The tool '${tool.schema.name}'`;
@@ -138,6 +142,7 @@ export function checkTool(tool: Tool): void {
       'It is a plain object of schemas; wrap it in one, as with z.object({ … }).',
     );
   }
+  if ('strict' in tool) throw is.unsupported(where, 'strict', 'Put it in the `schema`, or pass it to defineTool().');
   if (tool.needs) {
     const rules = { credential: is.text, scopes: is.listOf(is.text), mode: is.oneOf('machine', 'user') };
     is.checkOptions(`${where}'s needs`, tool.needs, rules, 'credential');
@@ -170,6 +175,7 @@ export function describeTool(tool: Tool, slots: Slots): ToolDefinition {
     resultCeiling: ceiling && { maxChars: ceiling.maxChars, narrowBy: ceiling.narrowBy?.slice() },
     repeatsOnArguments: tool.repeatedWhen === 'arguments',
     isIdempotent: tool.idempotent === true,
+    isStrict: tool.schema.strict === true,
     source: tool.source,
     capabilities: tool.capabilities?.slice(),
     needs: tool.needs && { ...tool.needs },

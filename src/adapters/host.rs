@@ -73,6 +73,8 @@ pub struct Thrown {
     pub message: Text,
     /// The message followed by those of its causes.
     pub detail: Text,
+    /// The messages of it and of all its causes, uncut.
+    messages: Text,
     pub status: Option<u32>,
     /// The JSON of what a tool passed to `askHuman`, if that is what threw.
     pub question: Option<Text>,
@@ -84,7 +86,14 @@ impl Thrown {
         let text = |key| description.get(key).text();
         let question = description.get("question").as_text().cloned();
         let status = description.get("status").as_count();
-        Self { name: text("name"), message: text("message"), detail: text("detail"), status, question, slot }
+        let (message, detail, messages) = (text("message"), text("detail"), text("messages"));
+        Self { name: text("name"), message, detail, messages, status, question, slot }
+    }
+
+    /// The thrown value, unless it quotes a key: it is the user's object, which cannot be masked.
+    #[inline(never)]
+    pub fn as_cause(&self, env: &super::Env) -> Option<HostSlot> {
+        self.slot.filter(|_| env.events.run.scrub(&self.messages) == self.messages)
     }
 
     /// The error for a user's callback that threw. What it threw is the cause.

@@ -25,6 +25,7 @@ definitions! {
         repeats_on_arguments: bool,
         /// A durable run may repeat a call that was interrupted.
         is_idempotent: bool,
+        is_strict: bool,
         source: Option<Text>,
         capabilities: Option<Vec<Capability>>,
         needs: Option<CredentialNeed>,
@@ -79,6 +80,7 @@ impl Tool {
             name: schema.get("name").text(),
             description: schema.get("description").text(),
             input_schema: schema.get("inputSchema").to_json().into(),
+            is_strict: schema.get("strict").is_true(),
             ..ToolDefinition::default()
         })
     }
@@ -91,10 +93,20 @@ impl Tool {
         self.schema.get_or_init(|| Derived::Json(self.definition.input_schema.clone()).resolve())
     }
 
-    /// `{name, description, inputSchema}`.
+    /// `{name, description, inputSchema, strict?}`.
     pub fn schema(&self) -> Value {
         let ToolDefinition { name, description, input_schema, .. } = &self.definition;
-        object! { "name": name.to_name(), "description": description, "inputSchema": Derived::Json(input_schema.clone()) }
+        object! {
+            "name": name.to_name(),
+            "description": description,
+            "inputSchema": Derived::Json(input_schema.clone()),
+            "strict": self.strict(),
+        }
+    }
+
+    /// The vendors' `strict`, which is left out unless it is on.
+    pub fn strict(&self) -> Option<bool> {
+        self.definition.is_strict.then_some(true)
     }
 
     /// [`Tool::schema`], as the host's own object where it has one.

@@ -82,12 +82,14 @@ impl ModelCaller {
 
         let (env, is_withheld) = (scope.env(), scope.held::<HoldsTokens>().is_some());
         let started_ms = env.now();
-        let stream = Stream::new(scope, iteration, is_withheld || scope.held_outside::<HoldsTokens>().is_some());
+        let is_held = is_withheld || scope.held_outside::<HoldsTokens>().is_some();
+        let stream = Stream::new(scope, iteration, is_held);
         let on_delta: OnDelta<'_> = &|delta| stream.take(delta);
         let call = Call {
             env,
             origin: Origin::Stage(scope.stage().clone()),
             on_delta: streams.then_some(on_delta),
+            is_unheard: is_held || !streams,
             is_retried_by_caller: false,
         };
         let reply = scope.effect(effect, self.provider.call(request, &call)).await;

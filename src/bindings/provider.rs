@@ -50,6 +50,12 @@ async fn call(
         }
         task.cancel.check()
     };
-    let call = Call { env: &env, origin: Origin::ROOT, on_delta: streams.then_some(on_delta), is_retried_by_caller };
+    let call = Call {
+        env: &env,
+        origin: Origin::ROOT,
+        on_delta: streams.then_some(on_delta),
+        is_unheard: !streams,
+        is_retried_by_caller,
+    };
     task.cancel.guard(pin!(provider.call(&request, &call))).await.map(Value::from)
 }

@@ -42,6 +42,43 @@ describe('over HTTP', () => {
     },
   );
 
+  const rpcError = (code, message, id) => JSON.stringify({ jsonrpc: '2.0', id, error: { code, message } });
+  test.each([
+    ['a bare 404', 404, () => '', 2, 2],
+    ['a 400 that names the session', 400, () => rpcError(-32000, 'No valid Session ID', null), 2, 2],
+    ['a 400 in plain text that names it', 400, () => 'unknown session', 2, 2],
+    ['a bare 400', 400, () => '', 1, 2],
+    ["a 400 with the tool's error", 400, (id) => rpcError(-32603, 'Charged, then failed', id), 1, 1],
+    ["a 400 with the tool's error about a session", 400, (id) => rpcError(-32603, 'Bank session ended', id), 1, 2],
+    ["a 404 with the tool's error", 404, (id) => rpcError(-32603, 'No receipt', id), 1, 2],
+    ["a 429 with the tool's error", 429, (id) => rpcError(-32603, 'The bank is busy', id), 1, 1],
+  ])(
+    'in a session, a call that gets %s is repeated only if it was not run',
+    async (_, status, body, calls, sessions) => {
+      const { transport, methods } = await serveScripted({
+        initialize: (response) => (response.setHeader('mcp-session-id', 's'), INITIALIZED),
+        'tools/call': inTurn((response, { id }) => void response.writeHead(status).end(body(id)), ok),
+      });
+      const count = (wanted) => methods().filter((method) => method === wanted).length;
+      const { use } = await connect({ ...transport, url: `${transport.url}/session` });
+      expect([await use('only').catch((error) => error.status), count('tools/call')]).toEqual([
+        calls === 2 ? 'ok' : status,
+        calls,
+      ]);
+      expect([await use('only'), count('initialize')]).toEqual(['ok', sessions]);
+    },
+  );
+
+  test('a result has the text of its resources, and the address of those without text', async () => {
+    const content = [
+      { type: 'resource', resource: { uri: 'file:///a', text: 'Notes' } },
+      { type: 'resource', resource: { uri: 'file:///b', blob: 'AQID' } },
+      { type: 'resource_link', uri: 'file:///c', name: 'c' },
+    ];
+    const { use } = await connect((await serveScripted({ 'tools/call': () => ({ content }) })).transport);
+    expect(await use('only')).toBe('Notes\n[resource: file:///b]\n[resource_link: file:///c]');
+  });
+
   test('finds the answer among other events, however the bytes are split', async () => {
     const { transport } = await serveScripted();
     let size = 1;
@@ -74,7 +111,7 @@ describe('over HTTP', () => {
     const onRetry = vi.fn(() => Promise.reject(new Error('ignored')));
     const { use } = await connect(transport, { retryOnThrottle: { onRetry } });
     expect(await use('only')).toBe('ok');
-    expect(await failureOf(use('only'))).toMatchObject({ code: 'ERR_MCP', status: 429 });
+    expect(await failureOf(use('only'))).toMatchObject({ code: 'ERR_MCP', status: 429, retryAfterMs: 11_000 });
     expect(onRetry.mock.calls).toEqual([[{ attempt: 2, maxAttempts: 3, waitMs: 10 }]]);
     expect((await failureOf(use('only'))).status).toBe(429);
 
@@ -250,6 +287,10 @@ describe('over stdio', () => {
       code: 'ERR_MCP',
       cause: { code: 'ENOENT' },
     });
+    for (const cwd of ['./no-such-folder', 'package.json'])
+      expect((await failure({ command: process.execPath, cwd })).message).toContain(
+        `\`cwd\`, '${cwd}', is not a folder`,
+      );
     const args = ['-e', 'console.error(process.argv[1]); process.exit(2)', '$HOME; missing setting'];
     expect((await failure({ command: process.execPath, args })).message).toMatch(
       /exit code 2[^]*\$HOME; missing setting/,

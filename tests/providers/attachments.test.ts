@@ -22,6 +22,11 @@ test.each([
   ['neither data nor a URL', [{ mediaType: 'image/png' }], /either `data` or `url`/],
   ['both', [{ ...PNG, url: 'https://a.test/' }], /either `data` or `url`/],
   ['a file URL', [{ mediaType: 'image/png', url: 'file:///a.png' }], /`url` must be/],
+  ['a path', [{ mediaType: 'image/png', url: './a.png' }], /but is a path.*`data`/],
+  ['a data URL', [{ mediaType: 'image/png', url: 'data:image/png;base64,AA' }], /but is a data: URL/],
+  ['Base64', [{ ...PNG, data: 'AAAA' }], /Buffer.from\(data, 'base64'\)/],
+  ['an ArrayBuffer', [{ ...PNG, data: PNG.data.buffer }], /but is an ArrayBuffer/],
+  ['no bytes', [{ ...PNG, data: new Uint8Array() }], /but is empty/],
   ['too many bytes', [PNG, { ...PNG, data: new Uint8Array(32 * 2 ** 20) }], /limit of 32 MiB/],
 ])('attachments with %s are refused', async (_, attachments, message) => {
   expect((await failureOf(mock().complete(asking(attachments)))).message).toMatch(message);

@@ -1,3 +1,5 @@
+import { Readable } from 'node:stream';
+import { Agent, allow } from 'agentfootprint-wasm';
 import { expect, test } from 'vitest';
 import { answer, delta, refusal, silent, sse, stalled, text, toolCall } from '../support/openai-server.ts';
 import { connect, failureOf } from './clients.ts';
@@ -81,11 +83,28 @@ test.each([
   [{ 'retry-after': '1.5' }, 1500, 1500],
   [{ 'retry-after-ms': 'soon', 'retry-after': '2' }, 2000, 2000],
   [{ 'retry-after': 'Wed, 21 Oct 2015 07:28:00 GMT' }, 0, 500],
-  [{ 'retry-after': '61' }, 375, 500],
   [{ 'retry-after': 'soon' }, 375, 500],
   [{}, 375, 500],
 ])('the hint %j gives a wait of %i to %i ms, which can be aborted', async (headers, least, most) => {
   expect(await waitAfter(headers)).toSatisfy((wait) => wait >= least && wait <= most);
+});
+
+test.each([
+  [refusal(429, undefined, { 'retry-after': '61' }), 61_000],
+  [refusal(503, undefined, { 'retry-after-ms': '60001' }), 60_001],
+  [refusal(429, { message: 'Later.', details: [{ retryDelay: '90s' }] }, {}), 90_000],
+])('a hint of over a minute fails the call at once, and is on the error (%#)', async (reply, retryAfterMs) => {
+  const { agent, requests, payloads } = await connect([reply], DEFAULT_RETRIES);
+  expect(await failureOf(agent.run('Hello'))).toMatchObject({ status: reply.status, retryAfterMs });
+  expect([requests.length, payloads('error.retried')]).toEqual([1, []]);
+});
+
+test('a failure after tokens that middleware held back is retried', async () => {
+  const { provider } = await connect([sse(text('Half'), OVERLOADED), answer('Hi.')], DEFAULT_RETRIES);
+  const agent = Agent.create({ provider, model: 'm' })
+    .messageMiddleware({ name: 'm', onMessage: () => allow() })
+    .build();
+  expect(await Readable.from(agent.start('Hello').textStream).toArray()).toEqual(['Hi.']);
 });
 
 test('a date is a hint', async () => {

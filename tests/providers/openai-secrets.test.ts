@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { recordRun } from 'agentfootprint-wasm/observe';
-import { openai } from 'agentfootprint-wasm/providers';
+import { mcpClient, openai } from 'agentfootprint-wasm/providers';
 import { describe, expect, test } from 'vitest';
 import { answer, closedBaseURL, refusal, serve, sse, stalled, text, toolCall } from '../support/openai-server.ts';
 import { agentOn, connect, failureOf, REQUEST } from './clients.ts';
@@ -131,4 +131,42 @@ test('a key under 12 characters is not searched for', async () => {
   const recorder = recordRun(agent);
   await agent.run('Hello');
   expect(recorder.toRecording().snapshot.sharedState.llmLatestContent).toBe('I run on ollama.');
+});
+
+describe.each([
+  ['its message', () => new Error(`Refused ${KEY}`)],
+  ['the end of a long message', () => new Error('.'.repeat(5000) + KEY)],
+  [
+    'a deep cause',
+    () =>
+      Array(8)
+        .fill()
+        .reduce((cause) => new Error('Failed', { cause }), new Error(KEY)),
+  ],
+  ['one of its errors', () => new AggregateError([new Error('One'), new Error(KEY)], 'Failed')],
+  ['itself', () => KEY],
+])('what is thrown with the key in %s is no cause', (_, thrown) => {
+  const reject = () => Promise.reject(thrown());
+  const breaking = async () => new Response(new ReadableStream({ pull: reject }));
+
+  test.each([reject, breaking])('of a failed request (%#)', async (fetch) => {
+    const { provider, agent } = await connect([], { apiKey: KEY, fetch });
+    for (const error of [await failureOf(agent.run('Hello')), await failureOf(provider.complete(REQUEST))]) {
+      expect(error).not.toHaveProperty('cause');
+      expectNoKeyIn(shown(error));
+    }
+  });
+
+  test("of the failure of a user's wrapper", async () => {
+    const { provider } = await connect([answer('Hi.')], { apiKey: KEY });
+    const { agent } = agentOn({ name: 'mine', complete: (request) => provider.complete(request).then(reject) });
+    expectNoKeyIn(shown(await failureOf(agent.run('Hello'))));
+  });
+
+  test.each([reject, breaking])('of a failed MCP request (%#)', async (fetch) => {
+    const transport = { transport: 'http', url: await closedBaseURL(), headers: { 'x-api-key': KEY }, fetch };
+    const error = await failureOf(mcpClient({ transport }));
+    expect(error.code).toBe('ERR_MCP');
+    expectNoKeyIn(shown(error));
+  });
 });

@@ -247,3 +247,18 @@ describe('bedrock', () => {
     expect(messages[1].content).toEqual(content.toSpliced(1, 1));
   });
 });
+
+test.each([
+  ['anthropic', 'gemini'],
+  ['anthropic', 'openai'],
+  ['openai-responses', 'anthropic'],
+  ['openai', 'anthropic'],
+  ['openai', 'gemini'],
+  ['gemini', 'openai-responses'],
+  ['ollama', 'openai'],
+  ['bedrock', 'openai'],
+])('%s, given the stream of %s, points to the baseURL', async (ours, theirs) => {
+  await expect(read(WIRES[ours], WIRES[theirs].stream(DONE))).rejects.toThrow(
+    "`baseURL` speaks this provider's format",
+  );
+});

@@ -48,7 +48,10 @@ async function sent(name, request, options) {
 describe('openai', () => {
   test('an output schema', async () => {
     const { response_format } = await sent('openai', { outputSchema: SCHEMA });
-    expect(response_format).toEqual({ type: 'json_schema', json_schema: { name: 'output', schema: SCHEMA } });
+    expect(response_format).toEqual({
+      type: 'json_schema',
+      json_schema: { name: 'output', schema: CLOSED, strict: true },
+    });
   });
 
   test('attachments', async () => {
@@ -72,7 +75,7 @@ describe('openai-responses', () => {
       max_output_tokens: 9,
       temperature: 0,
       reasoning: { effort: 'medium', summary: 'auto' },
-      text: { format: { type: 'json_schema', name: 'output', schema: SCHEMA, strict: false } },
+      text: { format: { type: 'json_schema', name: 'output', schema: CLOSED, strict: true } },
       tool_choice: { type: 'function', name: 't' },
       tools: [{ type: 'function', name: 't', description: 'd', parameters: SCHEMA, strict: false }],
       input: [

@@ -1,4 +1,4 @@
-import { anthropic, azureOpenai, mock, ollama, openai, recordRun } from 'agentfootprint-wasm';
+import { allow, anthropic, azureOpenai, mock, ollama, openai, recordRun } from 'agentfootprint-wasm';
 import {
   fallbackProvider,
   resilientProvider,
@@ -157,4 +157,42 @@ test('in any arrangement, the tokens are those of one attempt, and no provider i
     for (const { calls } of leaves) expect(calls.length).toBeLessThanOrEqual(3);
   });
   await fc.assert(property, { seed: 1, numRuns: 150 });
+});
+
+test.each([(p) => p, opaque])(
+  "the error of a chain lists each member's failure, however it is nested",
+  async (wrap) => {
+    const apiKey = 'sk-0123456789abcdef';
+    const { baseURL } = await serve(
+      refusal(401, { message: `Bad key ${apiKey}` }),
+      refusal(503),
+      refusal(401),
+      refusal(503),
+    );
+    const [first, last] = [anthropic, openai].map((create) => create({ baseURL, apiKey, maxRetries: 0 }));
+    const provider = withFallback(withFallback(first, playing('mine', failure(500))), wrap(last));
+    const errors = [await failureOf(provider.complete(REQUEST)), await failureOf(ran([], undefined, { provider }))];
+    expect(errors[0].providerFailures[0].message).toContain('Bad key [REDACTED]');
+    for (const error of errors) {
+      expect(error).toMatchObject({ provider: 'openai', status: 503 });
+      expect(error.providerFailures).toMatchObject([
+        { provider: 'anthropic', code: 'ERR_PROVIDER', status: 401 },
+        { provider: 'mine', status: 500, message: '[mine] failed with 500' },
+        { status: 503, message: error.message },
+      ]);
+    }
+  },
+);
+
+test('so does that of a fallback which fails after its output', async () => {
+  const provider = withFallback(playing('a', failure(401)), playing('b', ['Half', failure(500)]));
+  const { providerFailures } = await failureOf(ran([], undefined, { provider }));
+  expect(providerFailures.map(({ status }) => status)).toEqual([401, 500]);
+});
+
+test('it falls back after tokens that middleware held back', async () => {
+  const provider = withFallback(playing('a', ['Half', failure(500)]), playing('b', 'ok'));
+  const guard = (builder) => builder.messageMiddleware({ name: 'm', onMessage: () => allow() });
+  const { answer, payloads } = await ran([], guard, { provider });
+  expect([answer, payloads('stream.token').map(({ content }) => content)]).toEqual(['ok', ['ok']]);
 });

@@ -113,6 +113,26 @@ test.each([(p) => p, opaque])("it waits as long as the server's hint, until it i
   expect(requests).toHaveLength(1);
 });
 
+test.each([(p) => p, opaque])('a hint of over a minute fails at once, unless maxDelayMs allows it', async (wrap) => {
+  const { baseURL, requests } = await serve(refusal(429, undefined, { 'retry-after': '90' }));
+  const provider = wrap(openai({ baseURL }));
+  expect(await failureOf(withRetry(provider).complete(REQUEST))).toMatchObject({ status: 429, retryAfterMs: 90_000 });
+  expect(requests).toHaveLength(1);
+
+  const controller = new AbortController();
+  const onRetry = vi.fn(() => controller.abort());
+  await failureOf(
+    withRetry(provider, { maxDelayMs: 90_000, onRetry }).complete({ ...REQUEST, signal: controller.signal }),
+  );
+  expect(onRetry.mock.calls).toMatchObject([[{ status: 429 }, 2, 90_000]]);
+});
+
+test("a run's error has the long hint of a user's provider", async () => {
+  const inner = playing('p', failure(429, { retryAfterMs: 90_000 }), 'ok');
+  expect(await failureOf(ran([], undefined, { provider: withRetry(inner) }))).toMatchObject({ retryAfterMs: 90_000 });
+  expect(inner.calls).toHaveLength(1);
+});
+
 test("reports pass through a user's wrapper into the run, and nonsense does not", async () => {
   const inner = withRetry(playing('p', failure(500), 'ok'), QUICK);
   const { types } = await ran([], undefined, { provider: opaque(inner) });

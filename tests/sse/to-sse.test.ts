@@ -1,10 +1,11 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { pipeline, Readable } from 'node:stream';
-import { Agent, LLMCall, mock, Sequence } from 'agentfootprint-wasm';
+import { Agent, askHuman, LLMCall, mock, Sequence } from 'agentfootprint-wasm';
 import { encodeSSE, SSEFormatter, toSSE } from 'agentfootprint-wasm/stream';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { memoryStore } from '../durable/memory-store.js';
 import { call, collect, deferred, failureOf, listen, naming, nextTurn, setUp, stall, tool } from '../support/agents.js';
 
 const speaking = (reply) => Agent.create({ provider: mock({ reply, chunkDelayMs: 0 }), model: 'm' }).build();
@@ -151,4 +152,52 @@ test('a wrong argument is named', () => {
   expect(() => toSSE({})).toThrow(/runner or a handle/);
   expect(() => toSSE(speaking('a'), { format: 'json' })).toThrow(naming('format'));
   expect(() => toSSE(speaking('a'), { format: 'text', heartbeatMs: 5 })).toThrow(naming('heartbeatMs'));
+});
+
+test.each(['an agent', 'an LLMCall', 'a sequence'])(
+  'a finished durable key of %s gives its answer as one token',
+  async (name) => {
+    const [runner, durable] = [RUNNERS[name](), { store: memoryStore(), key: 'k' }];
+    const content = await runner.run('go', { durable });
+    const filter = ({ type }) => type === 'agentfootprint.stream.token';
+    const ofRunner = toSSE(runner, { filter });
+    const handle = runner.start('go', { durable });
+    const streams = [
+      toSSE(handle),
+      ofRunner,
+      toSSE(handle, { format: 'text', filter }),
+      toSSE(handle, { filter: () => false }),
+    ];
+    const [all, filtered, text, none] = await Promise.all(streams.map(textOf));
+    const token = { payload: { iteration: 0, tokenIndex: 0, content }, meta: { runId: handle.id } };
+    expect([framesIn(all).filter(filter), framesIn(filtered), text, none]).toMatchObject([
+      [token],
+      [token],
+      content,
+      '',
+    ]);
+  },
+);
+
+test('a run that pauses ends its stream with the request', async () => {
+  const { agent } = setUp([[call('ask')]], (builder) =>
+    builder.tool(tool('ask', () => askHuman({ question: 'Which?' }))),
+  );
+  const filter = ({ type }) => /stream\.token$|pause\.request$/.test(type);
+  expect(framesIn(await textOf(toSSE(agent.start('go'), { filter })))).toMatchObject([
+    { type: 'agentfootprint.pause.request' },
+  ]);
+});
+
+test('a pipeline from Readable.from() aborts a silent run when its client goes away', async () => {
+  const run = deferred();
+  const server = createServer((_, response) => {
+    const handle = setUp([stall().hang]).agent.start('go');
+    run.resolve(handle);
+    pipeline(Readable.from(toSSE(handle)), response, () => {});
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close().closeAllConnections());
+  await (await fetch(`http://127.0.0.1:${server.address().port}`)).body.cancel();
+  expect((await failureOf((await run.promise).result)).name).toBe('AbortError');
 });

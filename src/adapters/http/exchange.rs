@@ -1,18 +1,16 @@
 //! One request and its response, whether that comes whole or as a stream of events.
 
-use std::num::NonZeroUsize;
 use std::pin::pin;
 
 use futures_util::future::{Either, select};
 use sse_core::{SseDecoder, SseEvent};
 
 use super::retry::heed_headers;
-use super::{Endpoint, Failure, HttpRequest, HttpResponse};
+use super::{Endpoint, Failure, HttpRequest, HttpResponse, MAX_ERROR_BYTES, event_decoder, redirect_advice};
 use crate::adapters::model::{MAX_REPLY_BYTES, check_reply_size};
 use crate::adapters::{Env, HostCall, HostOp, Thrown};
 use crate::engine::{Text, Value};
 
-const MAX_ERROR_BYTES: usize = 1 << 20;
 const TAIL_BYTES: usize = 2048;
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
@@ -50,7 +48,7 @@ pub async fn exchange(
 ) -> Result<(), Failure> {
     let mut watch = Watchdog::new(endpoint, env);
     let response = watch.wait(env.host.post(request)).await?;
-    let mut body = Body { response: response.map_err(|thrown| Failure::unreachable(endpoint, &thrown))?, watch };
+    let mut body = Body { response: response.map_err(|thrown| Failure::unreachable(endpoint, env, &thrown))?, watch };
     let status = body.response.status();
     if !(200..300).contains(&status) {
         return Err(body.refusal(status).await);
@@ -89,9 +87,9 @@ struct Body<'a> {
 
 impl Body<'_> {
     async fn read(&mut self, buffer: &mut Vec<u8>) -> Result<bool, Failure> {
-        let endpoint = self.watch.endpoint;
+        let Watchdog { endpoint, env, .. } = self.watch;
         self.watch.wait(self.response.read(buffer)).await?.map_err(|thrown| {
-            Failure::cut_off(endpoint, &format!("the connection broke ({})", thrown.detail)).caused_by(&thrown)
+            Failure::cut_off(endpoint, &format!("the connection broke ({})", thrown.detail)).caused_by(env, &thrown)
         })
     }
 
@@ -127,14 +125,7 @@ impl Body<'_> {
 
     async fn refusal(&mut self, status: u32) -> Failure {
         let Watchdog { endpoint, env, .. } = self.watch;
-        // A browser reports a redirect that it did not follow as status 0.
-        if status == 0 || (300..400).contains(&status) {
-            let location = self.response.header("location").unwrap_or_else(|| "another address".into());
-            let message = format!(
-                "{} redirects to {}. Redirects are not followed, so that the key goes nowhere else; set `baseURL` to it.",
-                endpoint.shown_url(),
-                location.split('?').next().unwrap_or_default(),
-            );
+        if let Some(message) = redirect_advice(&*self.response, endpoint, "baseURL") {
             return Failure::new(endpoint, "ERR_PROVIDER", &message);
         }
         let mut bytes = Vec::new();
@@ -172,8 +163,7 @@ impl Framer for ServerSentEvents {
 
 impl ServerSentEvents {
     fn boxed() -> Box<dyn Framer> {
-        let events = SseDecoder::with_limit(NonZeroUsize::new(MAX_REPLY_BYTES).unwrap_or(NonZeroUsize::MAX));
-        Box::new(Self { events, tail: Vec::new() })
+        Box::new(Self { events: event_decoder(MAX_REPLY_BYTES), tail: Vec::new() })
     }
 
     fn take(&mut self, mut bytes: &[u8], decoder: &mut dyn Decoder) -> Result<bool, Failure> {

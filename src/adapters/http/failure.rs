@@ -35,13 +35,13 @@ impl Failure {
         Self::new(endpoint, "ERR_STREAM_CUT_OFF", &format!("The reply was cut off: {how}."))
     }
 
-    pub fn unreachable(endpoint: &Endpoint, thrown: &Thrown) -> Self {
+    pub fn unreachable(endpoint: &Endpoint, env: &Env, thrown: &Thrown) -> Self {
         let message = format!("Could not reach {}: {}", endpoint.shown_url(), thrown.detail);
-        Self::new(endpoint, "ERR_PROVIDER_UNREACHABLE", &message).caused_by(thrown).transient()
+        Self::new(endpoint, "ERR_PROVIDER_UNREACHABLE", &message).caused_by(env, thrown).transient()
     }
 
-    pub fn caused_by(self, thrown: &Thrown) -> Self {
-        Self { error: self.error.caused_by(thrown.slot), ..self }
+    pub fn caused_by(self, env: &Env, thrown: &Thrown) -> Self {
+        Self { error: self.error.caused_by(thrown.as_cause(env)), ..self }
     }
 
     /// The server's own report of an error: a body with `http_status`, or a payload inside a 200.

@@ -1,9 +1,9 @@
 //! Sending a request again after a failure that may pass.
 
-use super::{Endpoint, Failure, HttpResponse};
+use super::{Failure, HttpResponse};
 use crate::adapters::model::Call;
 use crate::adapters::{Env, HostOp};
-use crate::engine::Result;
+use crate::engine::{IS_FULL_BUILD, Result, Text};
 use crate::events::payloads::{ErrorRecovered, ErrorRetried};
 
 const FIRST_BACKOFF_MS: f64 = 500.0;
@@ -19,38 +19,52 @@ pub struct Retries<'a> {
 }
 
 impl<'a> Retries<'a> {
-    pub fn new(endpoint: &Endpoint, call: &'a Call<'a>) -> Self {
-        Self { call, attempt: 1, max_attempts: endpoint.max_retries().saturating_add(1), started_ms: call.env.now() }
+    pub fn new(max_attempts: u32, call: &'a Call<'a>) -> Self {
+        Self { call, attempt: 1, max_attempts, started_ms: call.env.now() }
+    }
+
+    /// The number of the latest attempt, unless it is the last.
+    pub fn unless_spent(&self) -> Option<u32> {
+        (self.attempt < self.max_attempts).then_some(self.attempt)
     }
 
     /// Waits until the next attempt is due, or gives the failure's error if there is to be none.
     pub async fn after(&mut self, failure: Failure) -> Result<()> {
         let env = self.call.env;
         let message = env.events.run.scrub(failure.error.message());
-        if self.call.is_retried_by_caller && !cfg!(feature = "agents-only") {
+        let mut error = failure.error.with_message(message.clone());
+        if let Some(wait_ms) = failure.wait_ms {
+            error = error.with_field("retryAfterMs", wait_ms.into());
+        }
+        if self.call.is_retried_by_caller && IS_FULL_BUILD {
             // Without a status we cannot say that the failure will last, so the caller decides.
             let retryable = (failure.is_transient || failure.status.is_some()).then_some(failure.is_transient);
-            let fields = failure.error.fields().with("retryable", retryable.into());
-            let fields = fields.with("retryAfterMs", failure.wait_ms.into());
-            return Err(failure.error.with_message(message).with_fields(fields));
+            return Err(error.with_field("retryable", retryable.into()));
         }
-        if !failure.is_transient || self.attempt >= self.max_attempts {
-            return Err(failure.error.with_message(message));
+        if !failure.is_transient || self.unless_spent().is_none() || failure.wait_ms > Some(LONGEST_OBEYED_HINT_MS) {
+            return Err(error);
         }
-        let backoff_ms = failure.wait_ms.filter(|hint| *hint <= LONGEST_OBEYED_HINT_MS).unwrap_or_else(|| {
+        let backoff_ms = failure.wait_ms.unwrap_or_else(|| {
             let doubled = FIRST_BACKOFF_MS * f64::from(1u32 << (self.attempt - 1).min(8));
             (doubled.min(LONGEST_BACKOFF_MS) * (1.0 - env.host.random() / 4.0)).round()
         });
+        self.back_off(backoff_ms, message, failure.status).await;
+        Ok(())
+    }
+
+    /// Announces the next attempt, and waits for it.
+    pub async fn back_off(&mut self, backoff_ms: f64, last_error: Text, status: Option<u32>) {
+        let env = self.call.env;
         self.attempt += 1;
         env.events.emit_outside(self.call.origin.clone(), || ErrorRetried {
             attempt: self.attempt,
             max_attempts: self.max_attempts,
-            last_error: message,
+            last_error,
             backoff_ms,
-            reason: retry_reason(failure.status),
+            reason: retry_reason(status),
         });
-        env.host.sleep(backoff_ms).await;
-        Ok(())
+        // Even with no delay a timer gets its turn, so that an abort can end the attempts.
+        env.host.sleep(backoff_ms.max(f64::MIN_POSITIVE)).await;
     }
 
     pub fn succeeded(&self) {
@@ -64,7 +78,7 @@ impl<'a> Retries<'a> {
     }
 }
 
-pub fn retry_reason(status: Option<u32>) -> &'static str {
+fn retry_reason(status: Option<u32>) -> &'static str {
     match status {
         Some(429) => "http-429",
         Some(500..) => "http-5xx",

@@ -1,18 +1,17 @@
 //! The Streamable HTTP transport: one POST for each message, answered with JSON or with events.
 
-use std::num::NonZeroUsize;
-
-use sse_core::{SseDecoder, SseEvent};
+use sse_core::SseEvent;
 
 use super::handshake::Session;
 use super::message::{self, Incoming};
 use super::request::Exchange;
 use super::{Fault, FaultKind, MAX_MESSAGE_BYTES, Outcome};
-use crate::adapters::http::{Endpoint, EndpointDefinition, HttpResponse, heed_headers};
+use crate::adapters::http::{
+    Endpoint, EndpointDefinition, HttpResponse, MAX_ERROR_BYTES, event_decoder, heed_headers, redirect_advice,
+};
 use crate::adapters::{Env, HostOp};
 use crate::engine::{HostSlot, Text, Value};
 
-const MAX_ERROR_BYTES: usize = 1 << 20;
 const FIRST_THROTTLE_MS: f64 = 500.0;
 const RESUME_AFTER_MS: u32 = 250;
 
@@ -56,7 +55,7 @@ impl Http {
         if response.header("content-type").is_some_and(is_stream) {
             return self.read_events(exchange, response).await;
         }
-        let body = self.read_body(&mut response, MAX_MESSAGE_BYTES).await?;
+        let body = self.read_body(env, &mut response, MAX_MESSAGE_BYTES).await?;
         self.take(exchange, &body).await.ok_or_else(|| {
             let (url, said) = (self.endpoint.shown_url(), message::quoted(env, &String::from_utf8_lossy(&body)));
             error!("ERR_MCP", "{url} did not answer as an MCP server does. Check `url`. It sent: {said}").into()
@@ -77,7 +76,7 @@ impl Http {
         }
     }
 
-    /// A server that answers 429 has done nothing, so even a call can be sent again.
+    /// A server that answers 429 has done nothing, so even a call can be sent again, unless that is its answer.
     async fn post_when_allowed(&self, exchange: &Exchange<'_>) -> Outcome<Response> {
         let Exchange { env, session, ask, .. } = *exchange;
         let mut headers = Vec::new();
@@ -89,10 +88,12 @@ impl Http {
         let (mut attempt, mut backoff_ms) = (1, FIRST_THROTTLE_MS);
         loop {
             let mut response = self.fetch(env, session, "POST", headers.clone(), &exchange.message).await?;
-            let Some(fault) = self.refusal(env, &mut response).await else { return Ok(response) };
-            let wait_ms = heed_headers(fault.error.clone().into(), &*response, env).wait_ms.unwrap_or(backoff_ms);
-            if fault.status() != Some(429) || attempt >= max_attempts || wait_ms > left_ms {
-                return Err(fault);
+            let Some(fault) = self.refusal(exchange, &mut response).await else { return Ok(response) };
+            let hint_ms = heed_headers(fault.error.clone().into(), &*response, env).wait_ms;
+            let wait_ms = hint_ms.unwrap_or(backoff_ms);
+            let may_repeat = fault.status() == Some(429) && !(ask.is_call() && fault.is_answer());
+            if !may_repeat || attempt >= max_attempts || wait_ms > left_ms {
+                return Err(Fault { error: fault.error.with_field("retryAfterMs", hint_ms.into()), ..fault });
             }
             (attempt, backoff_ms, left_ms) = (attempt + 1, backoff_ms * 2.0, left_ms - wait_ms);
             if let Some(on_retry) = on_retry {
@@ -124,40 +125,38 @@ impl Http {
         (request.method, request.url) = (method, self.definition.url.clone());
         env.host.post(&request).await.map_err(|thrown| {
             let error = error!("ERR_MCP", "Could not reach {}: {}", self.endpoint.shown_url(), thrown.detail);
-            Fault::lost(error.caused_by(thrown.slot))
+            Fault::lost(error.caused_by(thrown.as_cause(env)))
         })
     }
 
-    async fn refusal(&self, env: &Env, response: &mut Response) -> Option<Fault> {
-        let (status, url) = (response.status(), self.endpoint.shown_url());
+    async fn refusal(&self, exchange: &Exchange<'_>, response: &mut Response) -> Option<Fault> {
+        let (env, status, url) = (exchange.env, response.status(), self.endpoint.shown_url());
         if (200..300).contains(&status) {
             return None;
         }
-        // A browser reports a redirect that it did not follow as status 0.
-        if status < 400 {
-            let location = response.header("location").unwrap_or_else(|| "another address".into());
-            let location = location.split('?').next().unwrap_or_default();
-            let advice = "Redirects are not followed, so that headers go nowhere else; set `url` to it.";
-            return Some(error!("ERR_MCP", "{url} redirects to {location}. {advice}").into());
+        if let Some(advice) = redirect_advice(&**response, &self.endpoint, "url") {
+            return Some(error!("ERR_MCP", "{advice}").into());
         }
-        let body = self.read_body(response, MAX_ERROR_BYTES).await.unwrap_or_default();
-        let report = Value::parse(&body).unwrap_or_default().get("error").clone();
+        let body = self.read_body(env, response, MAX_ERROR_BYTES).await.unwrap_or_default();
+        let message = Value::parse(&body).unwrap_or_default();
+        let (report, is_answer) = (message.get("error").clone(), message.get("id").as_count() == Some(exchange.id));
         let said = if report.is_some() { message::said_in(&report) } else { String::from_utf8_lossy(&body).into() };
         let error = error!("ERR_MCP", "{url} answered {status}: {}", message::quoted(env, &said))
             .with_fields(object! { "status": status, "rpcCode": report.get("code").as_number() });
-        Some(Fault { error, kind: FaultKind::Refused { status: Some(status), report } })
+        let names_session = said.to_ascii_lowercase().contains("session");
+        Some(Fault { error, kind: FaultKind::Refused { status: Some(status), report, is_answer, names_session } })
     }
 
-    async fn read(&self, response: &mut Response, bytes: &mut Vec<u8>) -> Outcome<bool> {
+    async fn read(&self, env: &Env, response: &mut Response, bytes: &mut Vec<u8>) -> Outcome<bool> {
         response.read(bytes).await.map_err(|thrown| {
             let error = error!("ERR_MCP", "The connection broke before the server answered ({}).", thrown.detail);
-            Fault::lost(error.caused_by(thrown.slot))
+            Fault::lost(error.caused_by(thrown.as_cause(env)))
         })
     }
 
-    async fn read_body(&self, response: &mut Response, limit: usize) -> Outcome<Vec<u8>> {
+    async fn read_body(&self, env: &Env, response: &mut Response, limit: usize) -> Outcome<Vec<u8>> {
         let (mut body, mut bytes) = (Vec::new(), Vec::new());
-        while self.read(response, &mut bytes).await? {
+        while self.read(env, response, &mut bytes).await? {
             body.extend_from_slice(&bytes);
             if body.len() > limit {
                 return Err(Fault::too_large());
@@ -168,10 +167,10 @@ impl Http {
 
     async fn read_events(&self, exchange: &Exchange<'_>, mut response: Response) -> Outcome {
         let Exchange { env, session, .. } = *exchange;
-        let mut events = SseDecoder::with_limit(NonZeroUsize::new(MAX_MESSAGE_BYTES).unwrap_or(NonZeroUsize::MAX));
+        let mut events = event_decoder(MAX_MESSAGE_BYTES);
         let (mut bytes, mut pause_ms) = (Vec::new(), RESUME_AFTER_MS);
         loop {
-            let has_more = self.read(&mut response, &mut bytes).await;
+            let has_more = self.read(env, &mut response, &mut bytes).await;
             let mut unread = if matches!(has_more, Ok(true)) { &bytes[..] } else { &[] };
             while let Some(event) = events.next(&mut unread) {
                 match event.map_err(|_| Fault::too_large())? {

@@ -67,7 +67,10 @@ pub fn outcome_of(env: &Env, response: &Value) -> Outcome {
     let said = quoted(env, &said_in(report));
     let error = error!("ERR_MCP", "The server refused the request: {said}")
         .with_fields(object! { "rpcCode": report.get("code").as_number() });
-    Err(Fault { error, kind: FaultKind::Refused { status: None, report: report.clone() } })
+    Err(Fault {
+        error,
+        kind: FaultKind::Refused { status: None, report: report.clone(), is_answer: true, names_session: false },
+    })
 }
 
 pub fn said_in(report: &Value) -> String {

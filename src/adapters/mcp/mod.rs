@@ -166,6 +166,9 @@ enum FaultKind {
     Refused {
         status: Option<u32>,
         report: Value,
+        /// It bears the request's id, so the request was read, and may have taken effect.
+        is_answer: bool,
+        names_session: bool,
     },
     /// The process or the connection ended, perhaps after the request took effect.
     Lost,
@@ -181,6 +184,19 @@ impl From<Error> for Fault {
 impl Fault {
     fn lost(error: Error) -> Self {
         Self { error, kind: FaultKind::Lost }
+    }
+
+    fn is_answer(&self) -> bool {
+        matches!(self.kind, FaultKind::Refused { is_answer: true, .. })
+    }
+
+    /// The protocol asks for 404 when a session has ended, and many servers say 400.
+    fn blames_session(&self) -> bool {
+        matches!(
+            self.kind,
+            FaultKind::Refused { status: Some(404), .. }
+                | FaultKind::Refused { status: Some(400), names_session: true, .. }
+        )
     }
 
     fn too_large() -> Self {

@@ -29,7 +29,7 @@ impl Ask {
         Self { method, params, headers: Vec::new() }
     }
 
-    fn is_call(&self) -> bool {
+    pub fn is_call(&self) -> bool {
         self.method == "tools/call"
     }
 }
@@ -112,13 +112,17 @@ impl Client {
                 Err(fault) => fault,
                 answered => return answered,
             };
-            // The protocol asks for 404 when a session has ended, and many servers say 400.
-            let has_expired = matches!(fault.status(), Some(400 | 404)) && session.id.borrow().is_some();
-            if has_expired || fault.is_loss() && matches!(self.transport, Transport::Stdio(_)) {
+            let may_have_expired = session.id.borrow().is_some()
+                && (fault.blames_session() || fault.status() == Some(400) && !fault.is_answer());
+            if may_have_expired || fault.is_loss() && matches!(self.transport, Transport::Stdio(_)) {
                 self.forget(&session);
             }
-            // A call that was lost may have taken effect.
-            if !(std::mem::take(&mut may_repeat) && (has_expired || fault.is_loss() && !ask.is_call())) {
+            let is_harmless = match ask.is_call() {
+                // Any other failure may have come after the call took effect.
+                true => may_have_expired && fault.blames_session() && !fault.is_answer(),
+                false => may_have_expired || fault.is_loss(),
+            };
+            if !(std::mem::take(&mut may_repeat) && is_harmless) {
                 return Err(fault);
             }
         }
@@ -153,7 +157,9 @@ impl Client {
             Transport::Hosted(slot) => {
                 match exchange.env.host.call(HostOp::Call, &[(*slot).into(), exchange.message.clone()]).await {
                     Ok(answer) => Ok(object! { "result": answer.value()? }),
-                    Err(thrown) => Err(error!("ERR_MCP", "{}", thrown.message).caused_by(thrown.slot).into()),
+                    Err(thrown) => {
+                        Err(error!("ERR_MCP", "{}", thrown.message).caused_by(thrown.as_cause(exchange.env)).into())
+                    }
                 }
             }
         }

@@ -76,7 +76,7 @@ impl Stdio {
         self.loss.take();
         let started = env.host.call(HostOp::Call, &[self.definition.start.into()]).await;
         started.map(drop).map_err(|thrown| {
-            error!("ERR_MCP", "Could not start the server: {}", thrown.message).caused_by(thrown.slot).into()
+            error!("ERR_MCP", "Could not start the server: {}", thrown.message).caused_by(thrown.as_cause(env)).into()
         })
     }
 

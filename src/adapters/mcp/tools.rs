@@ -125,9 +125,12 @@ fn text_of(result: &Value) -> String {
     }
     let mut text = String::new();
     for block in blocks {
-        match block.get("type").as_str().unwrap_or("unknown") {
-            "text" => text.push_str(&block.get("text").text()),
-            other => text.extend(["[", other, "]"]),
+        let kind = block.get("type").as_str().unwrap_or("unknown");
+        let holder = if kind == "resource" { block.get("resource") } else { block };
+        match (kind, holder.get("text").as_str(), holder.get("uri").as_str()) {
+            ("text", said, _) | ("resource", said @ Some(_), _) => text.push_str(said.unwrap_or_default()),
+            (_, _, Some(uri)) => text.extend(["[", kind, ": ", uri, "]"]),
+            _ => text.extend(["[", kind, "]"]),
         }
         text.push('\n');
     }

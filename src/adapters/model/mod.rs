@@ -31,6 +31,8 @@ pub struct Call<'a> {
     pub origin: Origin,
     /// Without it the reply is not streamed.
     pub on_delta: Option<OnDelta<'a>>,
+    /// The deltas reach nobody, so another attempt repeats nothing.
+    pub is_unheard: bool,
     /// Something further out tries again after a failure, so nothing further in may.
     pub is_retried_by_caller: bool,
 }

@@ -115,7 +115,9 @@ fn failure(provider: &Text, call: &Call<'_>, thrown: Thrown) -> Error {
         true => Error::new("ERR_PROVIDER".into(), message),
         false => error!("ERR_PROVIDER", "[{provider}] {message}"),
     };
-    error.with_fields(object! { "provider": provider.to_name(), "status": thrown.status }).caused_by(thrown.slot)
+    error
+        .with_fields(object! { "provider": provider.to_name(), "status": thrown.status })
+        .caused_by(thrown.as_cause(call.env))
 }
 
 pub(super) fn read_response(provider: &Text, response: &Value, host: &dyn Host) -> Result<Reply> {

@@ -32,7 +32,7 @@ impl Resilient {
         let own_request = member.model.clone().map(|model| Request { model, ..request.clone() });
         match member.provider.call(own_request.as_ref().unwrap_or(request), &call).await {
             Ok(reply) => Ok(Ok(reply)),
-            Err(error) if error.is_stop() || has_delivered.get() => Err(error),
+            Err(error) if error.is_stop() || has_delivered.get() && !call.is_unheard => Err(error),
             Err(error) => Ok(Err(Setback { traits: self.traits_of(&error, call.env), error })),
         }
     }

@@ -1,9 +1,9 @@
 //! Asking the next provider when one fails.
 
-use super::Resilient;
+use super::{Member, Resilient};
 use crate::adapters::model::{Call, Reply, Request};
 use crate::adapters::providers::{ProviderDefinition, RemoteDefinition};
-use crate::engine::{HostSlot, Result, Text};
+use crate::engine::{Error, HostSlot, Result, Text, Value};
 use crate::events::payloads::FallbackTriggered;
 
 definitions! {
@@ -17,8 +17,10 @@ impl FallbackDefinition {
     pub(super) async fn call(&self, wrapper: &Resilient, request: &Request, call: &Call<'_>) -> Result<Reply> {
         let env = call.env;
         let (mut member, mut rest) = (&wrapper.primary, wrapper.fallbacks.iter());
+        let mut failures = Failures(Vec::new());
         loop {
-            let setback = match wrapper.attempt(member, request, call).await? {
+            let attempted = wrapper.attempt(member, request, call).await;
+            let setback = match attempted.map_err(|error| failures.ending_in(member, error))? {
                 Ok(reply) if reply.answered_by.is_some() => return Ok(reply),
                 Ok(reply) if member.model.is_none() && std::ptr::eq(member, &wrapper.primary) => return Ok(reply),
                 Ok(reply) => {
@@ -28,11 +30,12 @@ impl FallbackDefinition {
                 }
                 Err(setback) => setback,
             };
-            let Some(next) = rest.next() else { return Err(setback.error) };
+            let Some(next) = rest.next() else { return Err(failures.ending_in(member, setback.error)) };
             let verdict = setback.verdict(env, "shouldFallback", self.should_fallback, Vec::new()).await?;
             if !verdict.unwrap_or(!setback.is_abort()) {
-                return Err(setback.error);
+                return Err(failures.ending_in(member, setback.error));
             }
+            failures.add(member, &setback.error);
             setback.tell(env, self.on_fallback, Vec::new());
             env.events.emit_outside(call.origin.clone(), || FallbackTriggered {
                 kind: "provider",
@@ -42,6 +45,31 @@ impl FallbackDefinition {
             });
             member = next;
         }
+    }
+}
+
+/// What each provider that was asked failed with.
+struct Failures(Vec<Value>);
+
+impl Failures {
+    fn add(&mut self, member: &Member, error: &Error) {
+        match error.fields().get("providerFailures").items() {
+            [] => self.0.push(object! {
+                "provider": error.fields().get("provider").if_some().unwrap_or_else(|| member.provider.name().into()),
+                "code": error.code(),
+                "status": error.fields().get("status"),
+                "message": error.message(),
+            }),
+            of_inner_chain => self.0.extend_from_slice(of_inner_chain),
+        }
+    }
+
+    fn ending_in(&mut self, member: &Member, error: Error) -> Error {
+        if self.0.is_empty() || error.is_stop() {
+            return error;
+        }
+        self.add(member, &error);
+        error.with_field("providerFailures", std::mem::take(&mut self.0).into())
     }
 }
 

@@ -49,6 +49,7 @@ impl Summarizer {
                 env: scope.env(),
                 origin: Origin::Stage(scope.stage().clone()),
                 on_delta: None,
+                is_unheard: true,
                 is_retried_by_caller: false,
             };
             Ok(match self.provider.call(&request, &call).await {

@@ -66,7 +66,16 @@ impl Prober<'_> {
         let request = Request { must_answer, model: self.model.clone().unwrap_or(request.model), ..request };
         let reply = match self
             .provider
-            .call(&request, &Call { env: self.env, origin: Origin::ROOT, on_delta: None, is_retried_by_caller: false })
+            .call(
+                &request,
+                &Call {
+                    env: self.env,
+                    origin: Origin::ROOT,
+                    on_delta: None,
+                    is_unheard: true,
+                    is_retried_by_caller: false,
+                },
+            )
             .await
         {
             Ok(reply) => reply,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use crate::adapters::Tool;
-use crate::adapters::providers::remote::{Ask, Ending, Turn, effort};
+use crate::adapters::providers::remote::{Ask, Ending, Turn, effort, object_schema};
 use crate::engine::{Text, Value};
 
 /// A model that takes no budget says so by naming the kind of thinking that it does take.
@@ -101,6 +101,10 @@ pub fn spent_tools(ask: &Ask<'_>) -> Vec<Rc<Tool>> {
 /// Whether a block of reasoning came from the format `meta_key`. One without a source is taken to be Claude's.
 pub fn is_own(block: &Value, meta_key: &str) -> bool {
     !block.get("providerMeta").is_some() || block.get("providerMeta").get(meta_key).is_some()
+}
+
+pub fn input_schema(tool: &Tool) -> Value {
+    if tool.definition.is_strict { output_schema(&object_schema(tool)) } else { object_schema(tool) }
 }
 
 /// `schema` within the subset that structured output takes. Other keywords become advice in the description.

@@ -3,7 +3,7 @@
 use super::META_KEY;
 use super::claude::{self, Breakpoint, Sampling};
 use crate::adapters::Tool;
-use crate::adapters::providers::remote::{Ask, Attachment, Body, Entry, Part, Turns, object_schema, plain_id, visible};
+use crate::adapters::providers::remote::{Ask, Attachment, Body, Entry, Part, Turns, plain_id, visible};
 use crate::engine::{Text, Value};
 use crate::events::payloads::Role;
 
@@ -123,5 +123,6 @@ fn encode_attachment(attachment: Attachment) -> Value {
 
 fn encode_tool(tool: &Tool) -> Value {
     let description = tool.definition.description.clone().non_empty();
-    object! { "name": tool.name(), "description": description, "input_schema": object_schema(tool) }
+    let schema = claude::input_schema(tool);
+    object! { "name": tool.name(), "description": description, "input_schema": schema, "strict": tool.strict() }
 }

@@ -3,7 +3,7 @@
 use super::META_KEY;
 use crate::adapters::Tool;
 use crate::adapters::providers::anthropic::claude::{self, Breakpoint, Sampling};
-use crate::adapters::providers::remote::{Ask, Attachment, Body, Entry, Part, Turns, object_schema, plain_id, visible};
+use crate::adapters::providers::remote::{Ask, Attachment, Body, Entry, Part, Turns, plain_id, visible};
 use crate::engine::{Result, Text, Value};
 use crate::events::payloads::Role;
 
@@ -132,6 +132,8 @@ fn encode_attachment(attachment: Attachment, name: String) -> Value {
 
 fn encode_tool(tool: &Tool) -> Value {
     let (description, schema) =
-        (tool.definition.description.clone().non_empty(), object! { "json": object_schema(tool) });
-    object! { "toolSpec": object! { "name": tool.name(), "description": description, "inputSchema": schema } }
+        (tool.definition.description.clone().non_empty(), object! { "json": claude::input_schema(tool) });
+    let spec =
+        object! { "name": tool.name(), "description": description, "inputSchema": schema, "strict": tool.strict() };
+    object! { "toolSpec": spec }
 }

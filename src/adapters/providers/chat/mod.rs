@@ -3,7 +3,7 @@
 mod reply;
 mod request;
 
-pub use self::request::push_tools;
+pub use self::request::{encode_tool, push_tools};
 use super::remote::{Ask, Attachment, Codec, Reader};
 use crate::engine::Result;
 
@@ -11,6 +11,7 @@ const META_KEY: &str = "openaiChat";
 
 const LACKS_STREAM_OPTIONS: u8 = 0;
 const WANTS_MAX_COMPLETION_TOKENS: u8 = 1;
+const REFUSES_STRICT_OUTPUT: u8 = 2;
 
 definitions! {
     #[derive(Clone)]
@@ -33,7 +34,7 @@ impl Codec for ChatFormat {
     }
 
     fn disputed_fields(&self) -> &'static [&'static str] {
-        &["stream_options", "max_completion_tokens"]
+        &["stream_options", "max_completion_tokens", "schema for response_format"]
     }
 }
 

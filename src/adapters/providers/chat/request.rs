@@ -1,9 +1,9 @@
 //! The request body.
 
-use super::{LACKS_STREAM_OPTIONS, META_KEY, WANTS_MAX_COMPLETION_TOKENS};
+use super::{LACKS_STREAM_OPTIONS, META_KEY, REFUSES_STRICT_OUTPUT, WANTS_MAX_COMPLETION_TOKENS};
 use crate::adapters::Tool;
 use crate::adapters::model::{Message, ToolCall};
-use crate::adapters::providers::remote::{Ask, Attachment, Body, Entry, effort, object_schema};
+use crate::adapters::providers::remote::{Ask, Attachment, Body, Entry, effort, strict_output, tool_parameters};
 use crate::engine::{Text, Value};
 use crate::events::payloads::Role;
 
@@ -19,9 +19,9 @@ pub fn body(ask: &Ask<'_>, reasons: bool) -> Vec<u8> {
         "temperature": request.temperature.filter(|_| !reasons),
         "stop": ask.stop(),
         "reasoning_effort": request.thinking_budget.map(effort),
-        "response_format": ask.output_schema().map(|schema| object! {
+        "response_format": strict_output(ask, quirks.has(REFUSES_STRICT_OUTPUT)).map(|(schema, is_strict)| object! {
             "type": "json_schema",
-            "json_schema": object! { "name": "output", "schema": schema },
+            "json_schema": object! { "name": "output", "schema": schema, "strict": is_strict.then_some(true) },
         }),
         "tool_choice": match &request.forced_tool {
             Some(name) => object! { "type": "function", "function": object! { "name": name } },
@@ -39,15 +39,15 @@ pub fn body(ask: &Ask<'_>, reasons: bool) -> Vec<u8> {
         body.push_message(&entry, Some(format), &|entry| vec![encode_message(&entry.message, system_role)]);
     }
     body.close("]");
-    push_tools(&mut body, ask);
+    push_tools(&mut body, ask, META_KEY, |tool| encode_tool(tool, tool_parameters(tool), tool.strict()));
     body.finish()
 }
 
 /// Ollama declares tools in the same way.
-pub fn push_tools(body: &mut Body, ask: &Ask<'_>) {
+pub fn push_tools(body: &mut Body, ask: &Ask<'_>, format: &'static str, encode: fn(&Tool) -> Value) {
     if !ask.request.tools.is_empty() {
         body.open(r#""tools":["#);
-        ask.request.tools.iter().for_each(|tool| body.push_tool(&tool, META_KEY, encode_tool));
+        ask.request.tools.iter().for_each(|tool| body.push_tool(&tool, format, encode));
         body.close("]");
     }
 }
@@ -92,10 +92,15 @@ fn encode_call(call: &ToolCall) -> Value {
     }
 }
 
-fn encode_tool(tool: &Tool) -> Value {
+pub fn encode_tool(tool: &Tool, parameters: Value, strict: Option<bool>) -> Value {
     let description = Text::non_empty(tool.definition.description.clone());
     object! {
         "type": "function",
-        "function": object! { "name": tool.name(), "description": description, "parameters": object_schema(tool) },
+        "function": object! {
+            "name": tool.name(),
+            "description": description,
+            "parameters": parameters,
+            "strict": strict,
+        },
     }
 }

@@ -3,8 +3,8 @@
 mod lines;
 mod reply;
 
-use super::chat::push_tools;
-use super::remote::{Ask, Attachment, Body, Codec, Entry, Reader};
+use super::chat::{encode_tool, push_tools};
+use super::remote::{Ask, Attachment, Body, Codec, Entry, Reader, object_schema};
 use crate::engine::{Derived, Result, Text, Value};
 use crate::events::payloads::Role;
 
@@ -46,7 +46,7 @@ impl Codec for OllamaFormat {
         body.close("]");
         // There is no other way to forbid a call.
         if !request.must_answer {
-            push_tools(&mut body, ask);
+            push_tools(&mut body, ask, META_KEY, |tool| encode_tool(tool, object_schema(tool), None));
         }
         Ok(body.finish())
     }

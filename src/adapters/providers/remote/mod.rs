@@ -7,6 +7,7 @@ mod codec;
 mod echo;
 mod history;
 mod reading;
+mod strict;
 mod turn;
 
 use std::cell::Cell;
@@ -17,10 +18,11 @@ pub use self::calls::Fragment;
 pub use self::codec::{Ask, Codec, Quirks, Reader, effort, object_schema, percent_encoded};
 pub use self::history::{Entry, Part, plain_id, visible};
 use self::reading::Reading;
+pub use self::strict::{strict_output, tool_parameters};
 pub use self::turn::{Channel, Ending, Turn};
 use crate::adapters::http::{Endpoint, EndpointDefinition, Failure, Retries, exchange};
 use crate::adapters::model::{Call, Model, Reply, Request};
-use crate::engine::{Derived, Pending, Text, Value, needs_full_build};
+use crate::engine::{Derived, IS_FULL_BUILD, Pending, Text, Value, needs_full_build};
 use crate::events::payloads::Role;
 
 definitions! {
@@ -85,6 +87,9 @@ impl Remote {
 
     /// Refuses what the format has no place for, since leaving it out would change the question.
     fn check(&self, codec: &dyn Codec, ask: &Ask<'_>) -> crate::engine::Result<()> {
+        if !IS_FULL_BUILD && ask.request.tools.iter().any(|tool| tool.definition.is_strict) {
+            return Err(needs_full_build("A strict tool"));
+        }
         for message in ask.request.messages.iter() {
             if !self.carries(message.role) {
                 return Err(ask.refuse("a `system` message within `messages`. Use `systemPrompt`"));
@@ -156,7 +161,7 @@ impl Model for Remote {
             };
             let mut ask = self.ask(request, call);
             self.check(codec, &ask)?;
-            let mut retries = Retries::new(&self.endpoint, call);
+            let mut retries = Retries::new(self.endpoint.max_retries().saturating_add(1), call);
             loop {
                 match self.attempt(codec, &ask, call).await {
                     Ok(reply) => {

@@ -4,7 +4,7 @@ use super::calls::{Calls, Fragment};
 use super::echo::{Held, Keys, Sequel};
 use crate::adapters::http::{Endpoint, Failure};
 use crate::adapters::model::{Call, Delta, Reply, ThinkingBlock, check_reply_size};
-use crate::engine::{Name, Result, Text, Value};
+use crate::engine::{IS_FULL_BUILD, Name, Result, Text, Value};
 use crate::events::payloads::Usage;
 
 const MAX_THOUGHTS: usize = 4096;
@@ -219,8 +219,20 @@ impl<'a> Turn<'a> {
                 failure.is_transient |= failure.error.fields().get("vendorCode").as_str() == Some("tool_use_failed");
                 // What a listener has seen cannot be asked for again.
                 let is_silent = self.text.is_empty() && self.thoughts.iter().all(|thought| thought.text.is_empty());
-                failure.is_transient &= is_silent || self.call.on_delta.is_none();
+                failure.is_transient &= is_silent || self.call.is_unheard;
                 Err(failure)
+            }
+        }
+    }
+
+    /// Nothing in the reply meant anything to the reader.
+    fn unrecognised(&self) -> Failure {
+        let advice = "Check that `baseURL` speaks this provider's format.";
+        match self.is_closed {
+            true => self.failure("ERR_PROVIDER", &format!("The server's reply held no completion. {advice}")),
+            false => {
+                let message = format!("No event of the reply was recognised, or it was cut off at its start. {advice}");
+                self.failure("ERR_STREAM_CUT_OFF", &message)
             }
         }
     }
@@ -230,6 +242,7 @@ impl<'a> Turn<'a> {
         let (has_calls, has_text) = (self.calls.len() > 0, !self.text.is_empty());
         let (ending, label) = match &self.ending {
             Some((ending, label)) => (*ending, label.clone()),
+            None if self.is_empty() && self.id.is_none() && IS_FULL_BUILD => return Err(self.unrecognised()),
             None if !self.is_closed => return Err(self.cut_off("the stream ended before the server finished its turn")),
             None if !has_calls && !has_text => return Err(fail("The server's reply held no completion.")),
             None => (Ending::Finished, "stop".into()),

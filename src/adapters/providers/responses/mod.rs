@@ -11,6 +11,7 @@ const META_KEY: &str = "openaiResponses";
 
 const LACKS_ENCRYPTED_REASONING: u8 = 0;
 const LACKS_SUMMARIES: u8 = 1;
+const REFUSES_STRICT_OUTPUT: u8 = 2;
 
 definitions! {
     #[derive(Clone)]
@@ -36,6 +37,6 @@ impl Codec for ResponsesFormat {
     }
 
     fn disputed_fields(&self) -> &'static [&'static str] {
-        &["include", "reasoning.summary"]
+        &["include", "reasoning.summary", "schema for response_format"]
     }
 }

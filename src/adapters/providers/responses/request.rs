@@ -1,9 +1,11 @@
 //! The request body.
 
-use super::{LACKS_ENCRYPTED_REASONING, LACKS_SUMMARIES, META_KEY};
+use super::{LACKS_ENCRYPTED_REASONING, LACKS_SUMMARIES, META_KEY, REFUSES_STRICT_OUTPUT};
 use crate::adapters::Tool;
 use crate::adapters::model::Message;
-use crate::adapters::providers::remote::{Ask, Attachment, Body, Entry, Part, effort, object_schema, plain_id};
+use crate::adapters::providers::remote::{
+    Ask, Attachment, Body, Entry, Part, effort, plain_id, strict_output, tool_parameters,
+};
 use crate::engine::Value;
 use crate::events::payloads::Role;
 
@@ -19,8 +21,8 @@ pub fn body(ask: &Ask<'_>, reasons: bool) -> Vec<u8> {
         "max_output_tokens": ask.max_tokens,
         "temperature": request.temperature.filter(|_| !reasons),
         "reasoning": request.thinking_budget.map(|budget| object! { "effort": effort(budget), "summary": summary }),
-        "text": ask.output_schema().map(|schema| object! {
-            "format": object! { "type": "json_schema", "name": "output", "schema": schema, "strict": false },
+        "text": strict_output(ask, quirks.has(REFUSES_STRICT_OUTPUT)).map(|(schema, is_strict)| object! {
+            "format": object! { "type": "json_schema", "name": "output", "schema": schema, "strict": is_strict },
         }),
         "tool_choice": match &request.forced_tool {
             Some(name) => object! { "type": "function", "name": name },
@@ -103,7 +105,7 @@ fn encode_tool(tool: &Tool) -> Value {
         "type": "function",
         "name": tool.name(),
         "description": tool.definition.description.clone().non_empty(),
-        "parameters": object_schema(tool),
-        "strict": false,
+        "parameters": tool_parameters(tool),
+        "strict": tool.definition.is_strict,
     }
 }
