@@ -78,8 +78,10 @@ function allMessages(thrown: unknown): string {
 function withCauses(thrown: unknown, depth = 0): string {
   const { cause, errors } = Object(thrown) as { cause?: unknown; errors?: unknown[] };
   const inner = cause ?? errors?.[0];
+  const message = messageOf(thrown);
   const parts = [
-    messageOf(thrown).slice(0, 1000),
+    // A word that was cut could be the start of a key, which masking would not recognise.
+    message.length > 1000 ? message.slice(0, 1000).replace(/\S*$/, '…') : message,
     inner === undefined || depth > 3 ? '' : withCauses(inner, depth + 1),
   ];
   return parts.filter((part) => part !== '').join(': ');

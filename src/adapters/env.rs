@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Host;
 use crate::engine::{Scope, Text, Value};
-use crate::events::{Emitter, Payload};
+use crate::events::{Emitter, Payload, RunInfo};
 
 pub type RunScope = Scope<Env>;
 
@@ -38,6 +38,11 @@ impl Env {
         let run = &self.events.run;
         let conversation_id = run.session_id.as_ref().unwrap_or(run.first_id()).clone();
         self.identity.clone().unwrap_or(MemoryIdentity { conversation_id, ..MemoryIdentity::default() }).into()
+    }
+
+    /// Also masks the keys of other calls, since a user's provider may wrap one of ours unseen.
+    pub fn scrub_thrown(&self, text: &str) -> Text {
+        RunInfo::outside().scrub(&self.events.run.scrub(text))
     }
 }
 

@@ -93,7 +93,7 @@ impl Thrown {
     /// The thrown value, unless it quotes a key: it is the user's object, which cannot be masked.
     #[inline(never)]
     pub fn as_cause(&self, env: &super::Env) -> Option<HostSlot> {
-        self.slot.filter(|_| env.events.run.scrub(&self.messages) == self.messages)
+        self.slot.filter(|_| env.scrub_thrown(&self.messages) == self.messages)
     }
 
     /// The error for a user's callback that threw. What it threw is the cause.

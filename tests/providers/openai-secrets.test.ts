@@ -136,6 +136,7 @@ test('a key under 12 characters is not searched for', async () => {
 describe.each([
   ['its message', () => new Error(`Refused ${KEY}`)],
   ['the end of a long message', () => new Error('.'.repeat(5000) + KEY)],
+  ['a message that is cut there', () => new Error('.'.repeat(985) + KEY)],
   [
     'a deep cause',
     () =>

@@ -109,7 +109,7 @@ pub(super) async fn answer_of(provider: &Text, call: &Call<'_>, pending: HostCal
 #[cold]
 #[inline(never)]
 fn failure(provider: &Text, call: &Call<'_>, thrown: Thrown) -> Error {
-    let message = call.env.events.run.scrub(&thrown.message);
+    let message = call.env.scrub_thrown(&thrown.message);
     // One of our own providers may be wrapped inside, and has named itself already.
     let error = match message.starts_with('[') {
         true => Error::new("ERR_PROVIDER".into(), message),

@@ -41,7 +41,7 @@ impl FallbackDefinition {
                 kind: "provider",
                 primary: member.provider.name().to_name(),
                 fallback: next.provider.name().to_name(),
-                reason: env.events.run.scrub(setback.message()),
+                reason: env.scrub_thrown(setback.message()),
             });
             member = next;
         }
