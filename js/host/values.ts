@@ -54,35 +54,23 @@ export function describeThrown(thrown: unknown): string {
       name: typeof name === 'string' ? name : 'Error',
       message,
       detail: withCauses(thrown),
-      messages: allMessages(thrown),
       status: Number(status),
       question: isPauseRequest(thrown)
         ? JSON.stringify(isObject(thrown.data) ? thrown.data : { data: thrown.data })
         : undefined,
     });
   } catch {
-    return JSON.stringify({ name: 'Error', message, detail: message, messages: message });
+    return JSON.stringify({ name: 'Error', message, detail: message });
   }
-}
-
-function allMessages(thrown: unknown): string {
-  const found = new Set([thrown]);
-  for (const each of found) {
-    const { cause, errors } = Object(each) as { cause?: unknown; errors?: unknown };
-    if (found.size < 1000) [cause, errors].flat().forEach((inner) => found.add(inner ?? ''));
-  }
-  return Array.from(found, messageOf).join('\n');
 }
 
 /** `fetch` says only "fetch failed", and gives the reason as a cause or a list of them. */
-function withCauses(thrown: unknown, depth = 0): string {
-  const { cause, errors } = Object(thrown) as { cause?: unknown; errors?: unknown[] };
-  const inner = cause ?? errors?.[0];
-  const message = messageOf(thrown);
-  const parts = [
-    // A word that was cut could be the start of a key, which masking would not recognise.
-    message.length > 1000 ? message.slice(0, 1000).replace(/\S*$/, '…') : message,
-    inner === undefined || depth > 3 ? '' : withCauses(inner, depth + 1),
-  ];
-  return parts.filter((part) => part !== '').join(': ');
+function withCauses(thrown: unknown): string {
+  const found = new Set([thrown]);
+  for (const each of found) {
+    const { cause, errors } = Object(each) as { cause?: unknown; errors?: unknown };
+    for (const inner of [cause, errors].flat()) if (inner && found.size < 1000) found.add(inner);
+  }
+  // Uncut, so that a key anywhere in them is recognised.
+  return Array.from(found, messageOf).filter(Boolean).join(': ');
 }

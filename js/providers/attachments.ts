@@ -37,20 +37,14 @@ const RULES: is.Rules<AttachmentJson> = {
 };
 
 function dataFault(value: unknown): string | undefined {
-  if (typeof value === 'string') return "a string (if it is Base64, pass Buffer.from(data, 'base64'))";
-  const kind = Object.prototype.toString.call(value).slice('[object '.length, -1);
-  if (kind === 'Uint8Array') return 'empty';
-  if (kind === 'ArrayBuffer') return 'an ArrayBuffer (pass new Uint8Array(buffer))';
-  return kind === 'Blob' || kind === 'File' ? `a ${kind} (pass its bytes)` : undefined;
+  if (typeof value === 'string') return "a string (try Buffer.from(data, 'base64'))";
+  if (value instanceof Uint8Array) return 'empty';
+  return value instanceof ArrayBuffer ? 'an ArrayBuffer' : undefined;
 }
 
 /** It does not quote the URL, which may be signed. */
 function urlFault(value: unknown): string | undefined {
-  if (value instanceof URL) return 'a URL object (pass its `href`)';
-  if (typeof value !== 'string') return undefined;
-  if (/^data:/i.test(value)) return 'a data: URL (pass its bytes as `data`)';
-  if (/^\s*(https?|gs|s3):\/\//i.test(value)) return 'a URL with white space, or with no host';
-  return 'a path or a URL of another kind (read the file, and pass its bytes as `data`)';
+  return typeof value === 'string' ? 'a path or a URL of another form (pass the bytes as `data`)' : undefined;
 }
 
 /** Checks a user's list, which `where` names in an error, and gives its JSON form. */

@@ -39,10 +39,8 @@ function isUsableUrl(value: unknown): boolean {
 
 /** It does not quote the URL, which may hold a key. */
 function urlFault(value: unknown): string | undefined {
-  if (value instanceof URL) return 'a URL object (pass its `href`)';
-  if (typeof value !== 'string' || value.trim() === '') return undefined;
-  if (!/^\s*https?:\/\//i.test(value)) return 'a string with another start';
-  return URL.canParse(value) ? 'a URL with a user name or a password' : 'a string that does not parse as a URL';
+  if (typeof value !== 'string') return undefined;
+  return /\/\/[^/]*@/.test(value) ? 'a URL that holds a password' : 'a string of another form';
 }
 
 /** The rule for `extraBody`, given the fields that hold the conversation and the tools. */

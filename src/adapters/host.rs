@@ -73,8 +73,6 @@ pub struct Thrown {
     pub message: Text,
     /// The message followed by those of its causes.
     pub detail: Text,
-    /// The messages of it and of all its causes, uncut.
-    messages: Text,
     pub status: Option<u32>,
     /// The JSON of what a tool passed to `askHuman`, if that is what threw.
     pub question: Option<Text>,
@@ -86,14 +84,13 @@ impl Thrown {
         let text = |key| description.get(key).text();
         let question = description.get("question").as_text().cloned();
         let status = description.get("status").as_count();
-        let (message, detail, messages) = (text("message"), text("detail"), text("messages"));
-        Self { name: text("name"), message, detail, messages, status, question, slot }
+        Self { name: text("name"), message: text("message"), detail: text("detail"), status, question, slot }
     }
 
     /// The thrown value, unless it quotes a key: it is the user's object, which cannot be masked.
     #[inline(never)]
     pub fn as_cause(&self, env: &super::Env) -> Option<HostSlot> {
-        self.slot.filter(|_| env.scrub_thrown(&self.messages) == self.messages)
+        self.slot.filter(|_| env.scrub_thrown(&self.detail) == self.detail)
     }
 
     /// The error for a user's callback that threw. What it threw is the cause.

@@ -23,7 +23,7 @@ test.each([
   ['both', [{ ...PNG, url: 'https://a.test/' }], /either `data` or `url`/],
   ['a file URL', [{ mediaType: 'image/png', url: 'file:///a.png' }], /`url` must be/],
   ['a path', [{ mediaType: 'image/png', url: './a.png' }], /but is a path.*`data`/],
-  ['a data URL', [{ mediaType: 'image/png', url: 'data:image/png;base64,AA' }], /but is a data: URL/],
+  ['a data URL', [{ mediaType: 'image/png', url: 'data:image/png;base64,AA' }], /a URL of another form.*`data`/],
   ['Base64', [{ ...PNG, data: 'AAAA' }], /Buffer.from\(data, 'base64'\)/],
   ['an ArrayBuffer', [{ ...PNG, data: PNG.data.buffer }], /but is an ArrayBuffer/],
   ['no bytes', [{ ...PNG, data: new Uint8Array() }], /but is empty/],

@@ -254,9 +254,9 @@ describe('a field that the server refuses', () => {
 });
 
 test.each([
-  [{ baseURL: 'localhost:8080' }, /baseURL.*but is a string with another start/],
-  [{ baseURL: 'http://user:password@127.0.0.1/v1' }, /baseURL.*but is a URL with a user name or a password/],
-  [{ baseURL: 'http://a b' }, /baseURL.*does not parse/],
+  [{ baseURL: 'localhost:8080' }, /baseURL.*but is a string of another form/],
+  [{ baseURL: 'http://user:password@127.0.0.1/v1' }, /baseURL.*but is a URL that holds a password/],
+  [{ baseURL: 'http://a b' }, /baseURL.*a string of another form/],
   [{ baseUrl: 'http://127.0.0.1/v1' }, 'baseUrl'],
   [{ apiKey: 5 }, 'apiKey'],
   [{ maxRetries: -1 }, 'maxRetries'],

@@ -15,16 +15,14 @@ function errorsOn(build) {
       slim.bedrock({ ...options, region: 'r' }),
     ];
     const calls = providers.map((provider) => provider.complete({ model: 'm', messages: [] }));
-    const tools = [{ name: 't', description: 'd', inputSchema: {}, strict: true }];
-    calls.push(providers[0].complete({ model: 'm', messages: [], tools }));
     console.log(JSON.stringify(await Promise.all(calls.map((call) => call.catch((error) => error.status ?? error.message)))));`;
   return JSON.parse(execFileSync(process.execPath, ['--input-type=module', '-e', script], { encoding: 'utf8' }));
 }
 
-test('core.wasm speaks Chat Completions, and names full.wasm for the other formats and a strict tool', () => {
-  expect(errorsOn('core')).toEqual([418, 418, ...Array(6).fill(expect.stringContaining('full.wasm'))]);
+test('core.wasm speaks Chat Completions, and names full.wasm for the other formats', () => {
+  expect(errorsOn('core')).toEqual([418, 418, ...Array(5).fill(expect.stringContaining('full.wasm'))]);
 });
 
 test('full.wasm speaks them all', () => {
-  expect(errorsOn('full')).toEqual(Array(8).fill(418));
+  expect(errorsOn('full')).toEqual(Array(7).fill(418));
 });

@@ -33,8 +33,8 @@ impl<'a> Retries<'a> {
         let env = self.call.env;
         let message = env.events.run.scrub(failure.error.message());
         let mut error = failure.error.with_message(message.clone());
-        if let Some(wait_ms) = failure.wait_ms {
-            error = error.with_field("retryAfterMs", wait_ms.into());
+        if failure.wait_ms.is_some() {
+            error = error.with_field("retryAfterMs", failure.wait_ms.into());
         }
         if self.call.is_retried_by_caller && IS_FULL_BUILD {
             // Without a status we cannot say that the failure will last, so the caller decides.
@@ -48,12 +48,12 @@ impl<'a> Retries<'a> {
             let doubled = FIRST_BACKOFF_MS * f64::from(1u32 << (self.attempt - 1).min(8));
             (doubled.min(LONGEST_BACKOFF_MS) * (1.0 - env.host.random() / 4.0)).round()
         });
-        self.back_off(backoff_ms, message, failure.status).await;
+        env.host.sleep(self.announce(backoff_ms, message, failure.status)).await;
         Ok(())
     }
 
-    /// Announces the next attempt, and waits for it.
-    pub async fn back_off(&mut self, backoff_ms: f64, last_error: Text, status: Option<u32>) {
+    /// Announces the next attempt, and gives how long to sleep before it.
+    pub fn announce(&mut self, backoff_ms: f64, last_error: Text, status: Option<u32>) -> f64 {
         let env = self.call.env;
         self.attempt += 1;
         env.events.emit_outside(self.call.origin.clone(), || ErrorRetried {
@@ -64,7 +64,7 @@ impl<'a> Retries<'a> {
             reason: retry_reason(status),
         });
         // Even with no delay a timer gets its turn, so that an abort can end the attempts.
-        env.host.sleep(backoff_ms.max(f64::MIN_POSITIVE)).await;
+        backoff_ms.max(f64::MIN_POSITIVE)
     }
 
     pub fn succeeded(&self) {

@@ -57,7 +57,7 @@ impl RetryDefinition {
             let backoff_ms = delay_ms.min(max_delay_ms).max(hint_ms.unwrap_or(0.0));
             delay_ms *= self.backoff_factor.unwrap_or(2.0);
             setback.tell(env, self.on_retry, vec![(attempt + 1).into(), backoff_ms.into()]);
-            retries.back_off(backoff_ms, env.scrub_thrown(setback.message()), setback.status()).await;
+            env.host.sleep(retries.announce(backoff_ms, env.scrub_thrown(setback.message()), setback.status())).await;
         }
     }
 }

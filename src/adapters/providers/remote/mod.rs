@@ -22,7 +22,7 @@ pub use self::strict::{strict_output, tool_parameters};
 pub use self::turn::{Channel, Ending, Turn};
 use crate::adapters::http::{Endpoint, EndpointDefinition, Failure, Retries, exchange};
 use crate::adapters::model::{Call, Model, Reply, Request};
-use crate::engine::{Derived, IS_FULL_BUILD, Pending, Text, Value, needs_full_build};
+use crate::engine::{Derived, Pending, Text, Value, needs_full_build};
 use crate::events::payloads::Role;
 
 definitions! {
@@ -87,9 +87,6 @@ impl Remote {
 
     /// Refuses what the format has no place for, since leaving it out would change the question.
     fn check(&self, codec: &dyn Codec, ask: &Ask<'_>) -> crate::engine::Result<()> {
-        if !IS_FULL_BUILD && ask.request.tools.iter().any(|tool| tool.definition.is_strict) {
-            return Err(needs_full_build("A strict tool"));
-        }
         for message in ask.request.messages.iter() {
             if !self.carries(message.role) {
                 return Err(ask.refuse("a `system` message within `messages`. Use `systemPrompt`"));

@@ -11,6 +11,7 @@ const PLAIN_KEYWORDS: &str = "type title description enum const required $ref $s
     minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minItems maxItems";
 
 /// The request's output schema, and whether the vendor can enforce it. `was_refused` says that it would not.
+#[inline]
 pub fn strict_output(ask: &Ask<'_>, was_refused: bool) -> Option<(Value, bool)> {
     let schema = ask.output_schema()?;
     let may_be_strict = IS_FULL_BUILD && !was_refused && schema.get("type").as_str() == Some("object");
@@ -19,6 +20,7 @@ pub fn strict_output(ask: &Ask<'_>, was_refused: bool) -> Option<(Value, bool)> 
 }
 
 /// A strict tool's schema that breaks the rules goes as it is, so that the vendor says which.
+#[inline]
 pub fn tool_parameters(tool: &Tool) -> Value {
     let schema = object_schema(tool);
     if !(IS_FULL_BUILD && tool.definition.is_strict) {
