@@ -65,12 +65,12 @@ export function describeThrown(thrown: unknown): string {
 }
 
 /** `fetch` says only "fetch failed", and gives the reason as a cause or a list of them. */
-function withCauses(thrown: unknown, depth = 0): string {
-  const { cause, errors } = Object(thrown) as { cause?: unknown; errors?: unknown[] };
-  const inner = cause ?? errors?.[0];
-  const parts = [
-    messageOf(thrown).slice(0, 1000),
-    inner === undefined || depth > 3 ? '' : withCauses(inner, depth + 1),
-  ];
-  return parts.filter((part) => part !== '').join(': ');
+function withCauses(thrown: unknown): string {
+  const found = new Set([thrown]);
+  for (const each of found) {
+    const { cause, errors } = Object(each) as { cause?: unknown; errors?: unknown };
+    for (const inner of [cause, errors].flat()) if (inner && found.size < 1000) found.add(inner);
+  }
+  // Uncut, so that a key anywhere in them is recognised.
+  return Array.from(found, messageOf).filter(Boolean).join(': ');
 }

@@ -19,13 +19,33 @@ export interface AttachmentJson {
 export const MAX_ATTACHMENT_BYTES = 32 * 2 ** 20;
 
 const RULES: is.Rules<AttachmentJson> = {
-  mediaType: [(value) => typeof value === 'string' && /^[\w.+-]+\/[\w.+-]+$/.test(value), 'a type such as image/png'],
+  mediaType: [
+    (value) => typeof value === 'string' && /^[\w.+-]+\/[\w.+-]+$/.test(value),
+    'a type such as image/png',
+    (value) => (typeof value === 'string' ? 'a string of another form' : undefined),
+  ],
   data: [
     (value) => Object.prototype.toString.call(value) === '[object Uint8Array]' && (value as Uint8Array).length > 0,
     'a Uint8Array that is not empty',
+    dataFault,
   ],
-  url: [(value) => typeof value === 'string' && /^(https?|gs|s3):\/\/\S+$/i.test(value), 'an http(s), gs or s3 URL'],
+  url: [
+    (value) => typeof value === 'string' && /^(https?|gs|s3):\/\/\S+$/i.test(value),
+    'an http(s), gs or s3 URL',
+    urlFault,
+  ],
 };
+
+function dataFault(value: unknown): string | undefined {
+  if (typeof value === 'string') return "a string (try Buffer.from(data, 'base64'))";
+  if (value instanceof Uint8Array) return 'empty';
+  return value instanceof ArrayBuffer ? 'an ArrayBuffer' : undefined;
+}
+
+/** It does not quote the URL, which may be signed. */
+function urlFault(value: unknown): string | undefined {
+  return typeof value === 'string' ? 'a path or a URL of another form (pass the bytes as `data`)' : undefined;
+}
 
 /** Checks a user's list, which `where` names in an error, and gives its JSON form. */
 export function describeAttachments(where: string, attachments: readonly Attachment[]): AttachmentJson[] {

@@ -37,6 +37,12 @@ function isUsableUrl(value: unknown): boolean {
   return URL.canParse(value, page) && new URL(value, page).username + new URL(value, page).password === '';
 }
 
+/** It does not quote the URL, which may hold a key. */
+function urlFault(value: unknown): string | undefined {
+  if (typeof value !== 'string') return undefined;
+  return /\/\/[^/]*@/.test(value) ? 'a URL that holds a password' : 'a string of another form';
+}
+
 /** The rule for `extraBody`, given the fields that hold the conversation and the tools. */
 export function extraBodyWithout(conversation: string, tools: string): is.Rule {
   return [
@@ -47,7 +53,7 @@ export function extraBodyWithout(conversation: string, tools: string): is.Rule {
 
 export const HTTP_RULES: is.Rules<HttpProviderOptions> = {
   apiKey: [(value) => typeof value === 'string' || typeof value === 'function', 'a string or a function'],
-  baseURL: [isUsableUrl, 'a URL that starts with http:// or https:// and holds no password'],
+  baseURL: [isUsableUrl, 'a URL that starts with http:// or https:// and holds no password', urlFault],
   headers: is.strings,
   fetch: is.func,
   maxRetries: is.count,

@@ -87,6 +87,12 @@ impl Thrown {
         Self { name: text("name"), message: text("message"), detail: text("detail"), status, question, slot }
     }
 
+    /// The thrown value, unless it quotes a key: it is the user's object, which cannot be masked.
+    #[inline(never)]
+    pub fn as_cause(&self, env: &super::Env) -> Option<HostSlot> {
+        self.slot.filter(|_| env.scrub_thrown(&self.detail) == self.detail)
+    }
+
     /// The error for a user's callback that threw. What it threw is the cause.
     pub fn blame(&self, callback: &str) -> Error {
         error!("ERR_CALLBACK", "{callback} threw: {}", self.message).caused_by(self.slot)

@@ -109,13 +109,15 @@ pub(super) async fn answer_of(provider: &Text, call: &Call<'_>, pending: HostCal
 #[cold]
 #[inline(never)]
 fn failure(provider: &Text, call: &Call<'_>, thrown: Thrown) -> Error {
-    let message = call.env.events.run.scrub(&thrown.message);
+    let message = call.env.scrub_thrown(&thrown.message);
     // One of our own providers may be wrapped inside, and has named itself already.
     let error = match message.starts_with('[') {
         true => Error::new("ERR_PROVIDER".into(), message),
         false => error!("ERR_PROVIDER", "[{provider}] {message}"),
     };
-    error.with_fields(object! { "provider": provider.to_name(), "status": thrown.status }).caused_by(thrown.slot)
+    error
+        .with_fields(object! { "provider": provider.to_name(), "status": thrown.status })
+        .caused_by(thrown.as_cause(call.env))
 }
 
 pub(super) fn read_response(provider: &Text, response: &Value, host: &dyn Host) -> Result<Reply> {

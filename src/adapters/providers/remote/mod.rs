@@ -7,6 +7,7 @@ mod codec;
 mod echo;
 mod history;
 mod reading;
+mod strict;
 mod turn;
 
 use std::cell::Cell;
@@ -17,6 +18,7 @@ pub use self::calls::Fragment;
 pub use self::codec::{Ask, Codec, Quirks, Reader, effort, object_schema, percent_encoded};
 pub use self::history::{Entry, Part, plain_id, visible};
 use self::reading::Reading;
+pub use self::strict::{strict_output, tool_parameters};
 pub use self::turn::{Channel, Ending, Turn};
 use crate::adapters::http::{Endpoint, EndpointDefinition, Failure, Retries, exchange};
 use crate::adapters::model::{Call, Model, Reply, Request};
@@ -156,7 +158,7 @@ impl Model for Remote {
             };
             let mut ask = self.ask(request, call);
             self.check(codec, &ask)?;
-            let mut retries = Retries::new(&self.endpoint, call);
+            let mut retries = Retries::new(self.endpoint.max_retries().saturating_add(1), call);
             loop {
                 match self.attempt(codec, &ask, call).await {
                     Ok(reply) => {
