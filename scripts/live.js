@@ -8,6 +8,7 @@ if (!process.env.OPENAI_BASE_URL) {
 
   OPENAI_BASE_URL=http://127.0.0.1:8080/v1 npm run test:live
 
+Its chat template must read content that is a list of parts, as llama.cpp makes of the last two.
 Add OPENAI_API_KEY and LLM_MODEL if the server needs them. If it lacks Responses or
 Anthropic Messages, list the providers that it does serve, as in LLM_FORMATS=openai.`);
   process.exit(1);

@@ -5,10 +5,10 @@ use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 
 use super::clock::{self, now};
-use super::definition;
 use super::host::TaskHost;
 use super::run::{Attachments, ResumptionCore, StateCore, execute};
 use super::task::Task;
+use super::{definition, parse};
 use crate::agent::{RunContext, Runner};
 use crate::compose;
 use crate::durable::Resumption;
@@ -27,7 +27,7 @@ pub struct RunnerCore {
 impl RunnerCore {
     #[wasm_bindgen(constructor)]
     pub fn new(described: &str) -> Result<RunnerCore, JsValue> {
-        let runner = compose::build(definition(described)?)?;
+        let runner = compose::build(compose::read(&parse(described)?)?)?;
         runner.secrets.iter().for_each(|secret| RunInfo::outside().keep_secret(secret));
         Ok(Self { runner, last_run: Follower::default() })
     }

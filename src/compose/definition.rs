@@ -11,7 +11,7 @@ use super::repeat::LoopDefinition;
 use super::sequence::SequenceDefinition;
 use super::swarm::SwarmDefinition;
 use crate::agent::{AgentDefinition, Built, LlmCallDefinition, Runner};
-use crate::engine::{IS_FULL_BUILD, Result, needs_full_build};
+use crate::engine::{FromValue, IS_FULL_BUILD, Result, Value, needs_full_build};
 
 choices! {
     RunnerDefinition {
@@ -26,6 +26,20 @@ choices! {
         Chart(ChartDefinition),
         Foreign(ForeignDefinition),
     }
+}
+
+/// Reads a list of runners. In `core.wasm`, the code that reads the other kinds cannot be reached.
+pub fn read(described: &Value) -> Result<Vec<RunnerDefinition>> {
+    let read_one = |runner: &Value| {
+        let read = match (runner.get("agent"), runner.get("llmCall")) {
+            _ if IS_FULL_BUILD => RunnerDefinition::from_value(runner),
+            (Value::Absent, Value::Absent) => return Err(needs_full_build("A composition")),
+            (Value::Absent, call) => FromValue::from_value(call).map(RunnerDefinition::LlmCall),
+            (agent, _) => FromValue::from_value(agent).map(RunnerDefinition::Agent),
+        };
+        read.ok_or_else(|| error!("ERR_INVALID_ARGUMENT", "The definition was changed after it was checked."))
+    };
+    described.items().iter().map(read_one).collect()
 }
 
 /// Builds each runner once, however often it is used, and gives the last.

@@ -12,4 +12,4 @@ mod repeat;
 mod sequence;
 mod swarm;
 
-pub use definition::{RunnerDefinition, build};
+pub use definition::{RunnerDefinition, build, read};
