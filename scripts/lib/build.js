@@ -2,6 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { glueFactory } from './glue.js';
 import { root, run } from './shell.js';
@@ -9,12 +10,22 @@ import { root, run } from './shell.js';
 /** More inlining gains no speed, compresses worse, and leaves large functions that engines are slow to compile. */
 const NO_INLINING = '--skip-pass=inlining-optimizing';
 
+const rustflags = (...flags) => ['--config', `target.wasm32-unknown-unknown.rustflags=${JSON.stringify(flags)}`];
+
 /** A fifth smaller than the default and as much quicker to warm up, for a twentieth of the warm speed. */
-const LESS_INLINING = [
-  '--config',
-  'target.wasm32-unknown-unknown.rustflags=["-Cllvm-args=-inline-threshold=60","-Cllvm-args=-inlinehint-threshold=250"]',
-];
-const SMALL = { profile: ['--profile', 'small'], optimize: ['-Oz', NO_INLINING, '--skip-pass=reorder-functions'] };
+const LESS_INLINING = rustflags('-Cllvm-args=-inline-threshold=60', '-Cllvm-args=-inlinehint-threshold=250');
+
+/** Panic messages name source files, and must not name the folders of whoever built the package. */
+const NO_HOME_PATHS = rustflags(
+  `--remap-path-prefix=${join(process.env.CARGO_HOME ?? join(homedir(), '.cargo'), 'registry/src')}=`,
+);
+
+/** These passes make the file smaller and its compressed form larger. */
+const BAD_FOR_GZIP = ['reorder-functions', 'merge-similar-functions', 'local-cse', 'code-folding'];
+const SMALL = {
+  profile: ['--profile', 'small'],
+  optimize: ['-Oz', NO_INLINING, ...BAD_FOR_GZIP.map((pass) => `--skip-pass=${pass}`)],
+};
 const BUILDS = {
   embedded: { profile: ['--release'], cargo: LESS_INLINING, optimize: ['-O2', NO_INLINING] },
   core: { ...SMALL, cargo: ['--features', 'agents-only'] },
@@ -69,7 +80,7 @@ async function buildWasm(name, profiling = false) {
     '--out-name',
     'core',
   ];
-  run('wasm-pack', ['--quiet', 'build', ...profile, ...options, '--', '--locked', ...cargo]);
+  run('wasm-pack', ['--quiet', 'build', ...profile, ...options, '--', '--locked', ...NO_HOME_PATHS, ...cargo]);
   const wasm = join(out, 'core_bg.wasm');
   if (optimize)
     run('wasm-opt', [...optimize, profiling ? '--debuginfo' : '--strip-debug', '--strip-producers', wasm, '-o', wasm]);
