@@ -155,7 +155,7 @@ export function readResume(
   const json = is.toJson('The answer', {
     version: checkpoint.version,
     journal: checkpoint.journal.join('\n'),
-    pauseData: checkpoint.pauseData,
+    pauseData: checkpoint.pauseData == null ? undefined : is.toJson('The checkpoint', checkpoint.pauseData),
     input,
     answers,
   });

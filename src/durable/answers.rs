@@ -8,7 +8,8 @@ definitions! {
         version: Value,
         /// The checkpoint's lines.
         journal: Text,
-        pause_data: Option<Value>,
+        /// As JSON text, since it may hold arguments of the greatest depth.
+        pause_data: Option<Text>,
         /// The answer to the first pause.
         input: Value,
         /// Answers by the id of their pause.

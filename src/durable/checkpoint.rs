@@ -31,7 +31,8 @@ impl Resumption {
         let paused = records.last().filter(|last| last.field("type") == Some(LineType::Paused));
         let paused = paused.ok_or_else(|| damaged(WHAT, "the end of its journal is missing"))?.clone();
         let shown = paused.get("pauses").items().first().map(|first| first.get("shown").text());
-        if definition.pause_data.as_ref().is_some_and(|data| Some(lines::fingerprint(data)) != shown) {
+        let given = definition.pause_data.as_ref().map(|json| Value::parse_own(json));
+        if given.is_some_and(|data| data.as_ref().map(lines::fingerprint) != shown) {
             return Err(damaged(WHAT, "its `pauseData` was edited, which would not change the call"));
         }
         check_runner(runner, &header, WHAT)?;
