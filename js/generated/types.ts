@@ -1148,7 +1148,11 @@ export type ResumeDefinition = { version: unknown,
 /**
  * The checkpoint's lines.
  */
-journal: string, pauseData?: unknown, 
+journal: string, 
+/**
+ * As JSON text, since it may hold arguments of the greatest depth.
+ */
+pauseData?: string, 
 /**
  * The answer to the first pause.
  */
