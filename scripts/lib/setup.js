@@ -80,3 +80,18 @@ export function installBrowser() {
     throw new Error('The tests need Chromium and chromedriver on the PATH, or in CHROME_BIN and CHROMEDRIVER.');
   return findBrowser();
 }
+
+/** The path of a program from conda-forge, where `spec` is a package such as `deno=2`. */
+export function installProgram(program, spec) {
+  const prefix = join(cache, spec.replace('=', '-'));
+  const path = join(prefix, 'bin', program);
+  if (existsSync(path)) return path;
+  if (!which('micromamba')) throw new Error(`The tests need micromamba, to install ${spec}.`);
+  run('micromamba', ['create', '--yes', '--quiet', '--prefix', prefix, '--channel', 'conda-forge', spec]);
+  return path;
+}
+
+/** The path of a Node that has `node:sqlite`: this one, or else one that is installed for the tests. */
+export function installRecentNode() {
+  return Number.parseInt(process.versions.node) >= 24 ? process.execPath : installProgram('node', 'nodejs=24');
+}
