@@ -36,6 +36,14 @@ export const strings: Rule = [
 ];
 export const abortSignal: Rule = [(value) => has(value, 'addEventListener'), 'an AbortSignal'];
 
+/** Half of a surrogate pair has no form in UTF-8, so two such strings could become the same. */
+export const wellFormed: Rule = [
+  (value) => typeof value === 'string' && !/\p{Surrogate}/u.test(value),
+  'a string',
+  (value) => (typeof value === 'string' ? 'one with half of a surrogate pair' : undefined),
+];
+export const IDENTITY_RULES = { tenant: wellFormed, principal: wellFormed, conversationId: wellFormed };
+
 function isWhole(value: unknown, least: number): boolean {
   return Number.isInteger(value) && (value as number) >= least && (value as number) <= MAX_WHOLE;
 }

@@ -7,6 +7,8 @@ pub mod events;
 
 pub mod adapters;
 
+pub mod memory;
+
 pub mod context;
 
 pub mod agent;

@@ -5,6 +5,8 @@ import { defineInstruction } from '../context/factories.js';
 import { type CachePolicy, cacheRule, checkInjection, type Injection } from '../context/injection.js';
 import { invalidArgument } from '../errors.js';
 import { type MessageMiddleware, place, type Placement, type ToolMiddleware } from '../guards/middleware.js';
+import type { MemoryDefinition } from '../memory/define.js';
+import { memories } from '../memory/registry.js';
 import { checkRecorder, type CombinedRecorder } from '../observe/attachments.js';
 import type { ThinkingHandler } from '../providers/types.js';
 import type { Blueprint } from '../runner/runner.js';
@@ -32,6 +34,7 @@ export class AgentBuilder<Output = unknown> {
   readonly #single: SingleParts = {};
   readonly #tools = new Map<string, Tool>();
   readonly #injections = new Map<string, Injection>();
+  readonly #memories = new Map<string, MemoryDefinition>();
   readonly #middleware: Placement[] = [];
   readonly #recorders = new Map<string, CombinedRecorder>();
 
@@ -99,6 +102,21 @@ export class AgentBuilder<Output = unknown> {
   skills(registry: { list(): readonly Injection[] }): this {
     is.checkFields('skills(): the registry', registry, { list: is.func }, 'list');
     return this.instructions(registry.list());
+  }
+
+  /** Adds what `defineMemory` made. What memories recall enters the system prompt last, in this order. */
+  memory(memory: MemoryDefinition): this {
+    is.check('A memory', memory, [(value) => memories.has(value as object), 'made by defineMemory() or defineRAG()']);
+    if (memory.timing === 'every-iteration' && this.#options.reactMode === 'classic')
+      throw invalidArgument(
+        "With the reactMode 'classic' the prompt is composed once, so no memory can be read on every iteration.",
+      );
+    return this.#add(this.#memories, memory.id, memory, 'a memory with the id');
+  }
+
+  /** Adds what `defineRAG` made. */
+  rag(retriever: MemoryDefinition): this {
+    return this.memory(retriever);
   }
 
   /** Overrides the option of the same name. */
@@ -214,6 +232,7 @@ export class AgentBuilder<Output = unknown> {
       options: { ...this.#options, id },
       tools,
       injections,
+      memories: [...this.#memories.values()],
       middleware: [...this.#middleware],
     };
     const describe: Blueprint['describe'] = (slots) => ({ agent: describeAgent(parts, slots) });

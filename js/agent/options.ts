@@ -14,6 +14,7 @@ import type { CredentialProvider } from '../guards/credentials.js';
 import { describeMiddleware, type Placement } from '../guards/middleware.js';
 import { checkPermissionChecker, describePermissions, type PermissionChecker } from '../guards/permissions.js';
 import type { Slots } from '../host/slots.js';
+import { memories } from '../memory/registry.js';
 import type { ThinkingHandler } from '../providers/types.js';
 import type { ToolProvider } from '../tools/providers.js';
 import { describeTool, type Tool } from '../tools/tool.js';
@@ -81,6 +82,7 @@ export interface AgentParts extends SingleParts {
   readonly options: AgentOptions & { readonly id: string };
   readonly tools: readonly Tool[];
   readonly injections: readonly Injection[];
+  readonly memories: readonly object[];
   readonly middleware: readonly Placement[];
 }
 
@@ -140,6 +142,8 @@ export function describeAgent(parts: AgentParts, slots: Slots): AgentDefinition 
 
 function describeExtras(parts: AgentParts, slots: Slots): ExtrasDefinition {
   const { options, middleware } = parts;
+  const { provider, model } = options;
+  const described = parts.memories.flatMap((memory) => memories.get(memory)?.({ slots, provider, model }) ?? []);
   return {
     middleware: middleware.length > 0 ? describeMiddleware(middleware, slots) : undefined,
     permissions: options.permissionChecker && describePermissions(options.permissionChecker, slots),
@@ -149,5 +153,6 @@ function describeExtras(parts: AgentParts, slots: Slots): ExtrasDefinition {
     },
     output: parts.outputSchema && describeOutput(parts.outputSchema, parts.outputFallback, slots),
     window: parts.window && describeWindow(parts.window, options, slots),
+    memories: described.length > 0 ? described : undefined,
   };
 }

@@ -94,6 +94,9 @@ export function describeWindow({ name, options }: WindowStrategy, agent: AgentOp
     keepRecentTurns,
     keepLastToolResults: Number(agent.keepLastToolResults ?? 2),
     thresholdTokens,
-    summarizer: summarizer && { provider: describeProvider(summarizer, slots), model, retains: retain !== 'discard' },
+    summarizer: summarizer && {
+      llm: { provider: describeProvider(summarizer, slots), model },
+      retains: retain !== 'discard',
+    },
   };
 }

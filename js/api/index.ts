@@ -4,6 +4,7 @@ export * from './core.js';
 export * from './durable.js';
 export * from './engine.js';
 export * from './explain.js';
+export * from './memory.js';
 export * from './observe.js';
 export * from './providers.js';
 export * from './resilience.js';

@@ -10,6 +10,7 @@ export type {
   McpThrottleOptions,
   McpTransport,
 } from '../mcp/options.js';
+export * from '../memory/openai-embedder.js';
 export * from '../providers/anthropic.js';
 export type { Attachment } from '../providers/attachments.js';
 export * from '../providers/azure.js';

@@ -2,6 +2,7 @@
 
 import * as is from '../check.js';
 import { invalidArgument } from '../errors.js';
+import { Database } from '../host/indexeddb.js';
 import { byKey, checkKey, claimed, type RunClaim, type RunStore, type StoredRun, summarize } from './store.js';
 
 const LINES = 'lines';
@@ -11,7 +12,7 @@ const LOCK_WAIT_MS = 1000;
 /** Keeps runs across reloads. A Web Lock is the claim, so it ends with the page that holds it. */
 export class IndexedDbRunStore implements RunStore {
   readonly #name: string;
-  #database: Promise<IDBDatabase> | undefined;
+  readonly #database: Database;
 
   /** `name` is that of a database, which the store takes for its own. */
   constructor(name: string) {
@@ -22,6 +23,7 @@ export class IndexedDbRunStore implements RunStore {
       );
     }
     this.#name = name;
+    this.#database = new Database(name, [LINES], (database) => database.createObjectStore(LINES));
   }
 
   async claim(key: string): Promise<RunClaim> {
@@ -74,27 +76,8 @@ export class IndexedDbRunStore implements RunStore {
     });
   }
 
-  async #transact<T>(mode: IDBTransactionMode, work: (store: IDBObjectStore) => T): Promise<T> {
-    const transaction = (await (this.#database ??= this.#open())).transaction(LINES, mode, { durability: 'strict' });
-    return new Promise((resolve, reject) => {
-      const result = work(transaction.objectStore(LINES));
-      transaction.oncomplete = () => resolve(result);
-      transaction.onabort = () => reject(transaction.error ?? new Error('The transaction was aborted.'));
-    });
-  }
-
-  #open(): Promise<IDBDatabase> {
-    const forget = (): undefined => (this.#database = undefined);
-    return new Promise((resolve, reject) => {
-      const request = indexedDB.open(this.#name, 1);
-      request.onupgradeneeded = () => request.result.createObjectStore(LINES);
-      request.onerror = () => (forget(), reject(request.error ?? new Error('The database could not be opened.')));
-      request.onsuccess = () => {
-        request.result.onclose = forget;
-        request.result.onversionchange = () => (request.result.close(), forget());
-        resolve(request.result);
-      };
-    });
+  #transact<T>(mode: IDBTransactionMode, work: (store: IDBObjectStore) => T): Promise<T> {
+    return this.#database.transact(mode, (transaction) => work(transaction.objectStore(LINES)));
   }
 }
 

@@ -1,7 +1,7 @@
 // Journals in Redis, for runs that several machines share.
 
 import * as is from '../check.js';
-import { invalidArgument } from '../errors.js';
+import { type RedisClient, RedisConnection, redisRules } from '../host/redis.js';
 import {
   byKey,
   checkKey,
@@ -15,12 +15,6 @@ import {
   type StoredRun,
   summarize,
 } from './store.js';
-
-/** The part of an ioredis client that the store uses. */
-export interface RedisClient {
-  eval(script: string, keyCount: number, ...keysAndArguments: (string | number)[]): Promise<unknown>;
-  quit(): Promise<unknown>;
-}
 
 /** What `RedisRunStore` takes: a `client` or a `url`. */
 export interface RedisRunStoreOptions extends LeaseOptions {
@@ -57,13 +51,11 @@ return 1`,
 /** Keeps each run as a list. It is as durable as the server is set up to be. */
 export class RedisRunStore implements RunStore {
   readonly #options: RedisRunStoreOptions;
-  #client: Promise<RedisClient> | undefined;
-  #isClosed = false;
+  readonly #connection: RedisConnection;
 
   constructor(options: RedisRunStoreOptions) {
-    const client: is.Rule = [(value) => is.has(value, 'eval') && is.has(value, 'pipeline'), 'an ioredis client'];
-    is.checkOptions('RedisRunStore', options, { client, url: is.text, prefix: is.text, leaseMs: is.positiveInteger });
-    if (!options.client === !options.url) throw invalidArgument('RedisRunStore needs either `client` or `url`.');
+    is.checkOptions('RedisRunStore', options, { ...redisRules(), leaseMs: is.positiveInteger });
+    this.#connection = new RedisConnection('RedisRunStore', options.client, options.url);
     this.#options = { ...options };
   }
 
@@ -88,7 +80,7 @@ export class RedisRunStore implements RunStore {
   }
 
   async list(): Promise<StoredRun[]> {
-    const [client, runs] = [await this.#connect(), new Map<string, StoredRun>()];
+    const [client, runs] = [await this.#connection.client(), new Map<string, StoredRun>()];
     const scan = `return redis.call('SSCAN', KEYS[1], ARGV[1], 'COUNT', 500)`;
     let cursor = '0';
     do {
@@ -110,10 +102,8 @@ export class RedisRunStore implements RunStore {
   }
 
   /** Ends the store's use, and quits the client if the store made it. */
-  async close(): Promise<void> {
-    const own = this.#isClosed || this.#options.client ? undefined : this.#client;
-    this.#isClosed = true;
-    await (await own)?.quit();
+  close(): Promise<void> {
+    return this.#connection.close();
   }
 
   #name(part: string): string {
@@ -123,38 +113,6 @@ export class RedisRunStore implements RunStore {
   async #run(script: keyof typeof SCRIPTS, key: string, token: string, ...more: (string | number)[]): Promise<unknown> {
     const keys = [`run:${key}`, `run-holder:${key}`, `run-lease:${key}`, 'runs'].map((part) => this.#name(part));
     const leaseMs = this.#options.leaseMs ?? DEFAULT_LEASE_MS;
-    return (await this.#connect()).eval(SCRIPTS[script], keys.length, ...keys, key, token, leaseMs, ...more);
+    return (await this.#connection.client()).eval(SCRIPTS[script], keys.length, ...keys, key, token, leaseMs, ...more);
   }
-
-  #connect(): Promise<RedisClient> {
-    if (this.#isClosed) return Promise.reject(invalidArgument('This RedisRunStore is closed.'));
-    const { client, url = '' } = this.#options;
-    return (this.#client ??= client ? Promise.resolve(client) : connect(url));
-  }
-}
-
-async function connect(url: string): Promise<RedisClient> {
-  type Client = RedisClient & { on(event: 'error', listener: (error: Error) => void): unknown; disconnect(): void };
-  // In a variable, so that a bundler does not look for a package that only this option needs.
-  const name = 'ioredis';
-  const loading = import(/* webpackIgnore: true */ /* @vite-ignore */ name) as Promise<{
-    default: new (url: string, options: object) => Client;
-  }>;
-  const { default: Redis } = await loading.catch((cause: unknown) => {
-    throw Object.assign(invalidArgument('RedisRunStore with a `url` needs ioredis: npm install ioredis'), { cause });
-  });
-  // A command outlasts a restart of a few seconds, and then fails.
-  const client = new Redis(url, { maxRetriesPerRequest: 10, retryStrategy: () => 400 });
-  let lastFailure: Error | undefined;
-  // Without a listener ioredis prints each failure, and its own error names none.
-  client.on('error', (error) => (lastFailure = error));
-  const explain = (error: Error): never => {
-    throw error.name === 'MaxRetriesPerRequestError'
-      ? new Error('Redis cannot be reached', { cause: lastFailure })
-      : error;
-  };
-  return {
-    eval: (...args) => client.eval(...args).catch(explain),
-    quit: () => client.quit().catch(() => client.disconnect()),
-  };
 }

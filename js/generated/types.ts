@@ -48,7 +48,7 @@ export type AgentRouteDecided = { turnIndex: number, iterIndex: number, chosen: 
 /**
  * An agent is about to run with this configuration.
  */
-export type AgentRunConfigured = { agentId: string, llm: ModelChoice, reactMode: ReactMode, memories: Array<{ id: string, type: string, strategy?: string, flavor?: string }>, window?: string, };
+export type AgentRunConfigured = { agentId: string, llm: ModelChoice, reactMode: ReactMode, memories: Array<{ id: string, type: string, strategy?: string, retrieval?: string, embedderId?: string, flavor?: string }>, window?: string, };
 
 /**
  * The thinking handler threw. The run goes on without the reasoning.
@@ -84,6 +84,8 @@ export type ArgumentIssue = { path: string, expected: string, got: string, };
  * What happens to a call whose arguments fail the tool's schema.
  */
 export type ArgumentValidation = "enforce" | "warn" | "off";
+
+export type AsideDefinition = { provider: ProviderDefinition, model: string, };
 
 export type AwsCredentialsDefinition = { accessKeyId: string, secretAccessKey: string, sessionToken?: string, };
 
@@ -202,6 +204,8 @@ circuit: HostSlot,
  * A function that keeps the error that opened the circuit, and one that throws it again.
  */
 keepFailure: HostSlot, throwFailure: HostSlot, };
+
+export type BudgetDefinition = { reserveTokens?: number, minimumTokens?: number, maxEntries?: number, };
 
 /**
  * Where a provider may cache the request up to.
@@ -416,6 +420,8 @@ export type ContextSlotComposed = { slot: ContextSlot, iteration: number, budget
  */
 export type ContextSource = "rag" | "skill" | "memory" | "instructions" | "steering" | "fact" | "custom" | "user" | "tool-result" | "assistant" | "base" | "registry";
 
+export type CorpusDefinition = { "fixed": MemoryIdentity } | { "chosen": HostSlot };
+
 /**
  * A limit on cost or iterations was reached.
  */
@@ -471,6 +477,8 @@ pauses: boolean, };
 
 export type DebateDefinition = { proposerPrompt: string, criticPrompt: string, judgePrompt: string, rounds: number, };
 
+export type DecayDefinition = { halfLifeMs: number, minScore: number, };
+
 export type DeciderDefinition = { choose: HostSlot, branches: Array<StageDefinition>, };
 
 export type DecisionBoundary = { type: 'decision.branch', runtimeStageId: string, 
@@ -496,10 +504,22 @@ call?: number, summary: string, change?: ChangeKind, piece?: Piece,
  */
 recorded?: string, current?: string, };
 
+export type EmbedderDefinition = { 
+/**
+ * Gives the vectors of `{texts}`.
+ */
+slot: HostSlot, id?: string, 
+/**
+ * The user named the id, and so means to pass over the vectors of other embedders.
+ */
+isIdChosen: boolean, };
+
 /**
  * Text was embedded.
  */
 export type EmbeddingGenerated = { model: string, provider: string, inputKind: 'query' | 'document', dimension: number, count: number, durationMs: number, tokensSpent?: number, };
+
+export type EmbeddingsRequest = { endpoint: EndpointDefinition, vendorUrl: string, model: string, dimensions?: number, texts: Array<string>, };
 
 /**
  * An event of the run, for a recorder.
@@ -588,7 +608,12 @@ stageReads?: Readonly<Record<string, unknown>>,
  */
 stageWrites?: Readonly<Record<string, unknown>>, children?: ReadonlyArray<ExecutionNode>, next?: ExecutionNode, };
 
-export type ExtrasDefinition = { middleware?: MiddlewareDefinition, permissions?: PermissionDefinition, credentials?: CredentialsDefinition, output?: OutputDefinition, window?: WindowDefinition, };
+/**
+ * Without a model, it goes by patterns.
+ */
+export type ExtractDefinition = { llm?: AsideDefinition, minConfidence?: number, maxPerTurn?: number, };
+
+export type ExtrasDefinition = { middleware?: MiddlewareDefinition, permissions?: PermissionDefinition, credentials?: CredentialsDefinition, output?: OutputDefinition, window?: WindowDefinition, memories?: Array<MemoryDescription>, };
 
 export type FallbackDefinition = { shouldFallback?: HostSlot, onFallback?: HostSlot, };
 
@@ -816,10 +841,29 @@ export type MemberDefinition = { provider: ProviderDefinition, model?: string, }
  */
 export type MemoryAttached = { memoryId: string, contentSummary: string, source: 'store' | 'auto-extract' | 'manual', score?: number, rank?: number, };
 
+export type MemoryDescription = { id: string, description?: string, memoryType: MemoryType, isRag: boolean, strategy: StrategyDefinition, timing: MemoryTiming, projection: SnapshotProjection, isReadOnly: boolean, corpus?: CorpusDefinition, 
+/**
+ * Calls a method of the store: `{method, args}`.
+ */
+store: HostSlot, 
+/**
+ * The same for all memories on one store.
+ */
+storeNumber: number, 
+/**
+ * Masks every text in a value.
+ */
+redact?: HostSlot, };
+
 /**
  * An entry was left out.
  */
 export type MemoryDetached = { memoryId: string, reason: 'stale' | 'budget' | 'score_low' | 'policy', };
+
+/**
+ * What an entry holds, which the start of its id tells.
+ */
+export type MemoryEntryKind = "message" | "fact" | "beat" | "run" | "summary" | "document";
 
 /**
  * Whose conversation a run belongs to.
@@ -835,6 +879,16 @@ export type MemoryRetrieved = { strategy: string, queryHash: string, k: number, 
  * A memory strategy chose or distilled entries.
  */
 export type MemoryStrategyApplied = { strategyId: string, strategyKind: 'sliding-window' | 'summarizing' | 'semantic' | 'fact-extraction' | 'hybrid', reason: string, inputMemoryCount: number, outputMemoryCount: number, droppedIds: Array<string>, addedIds: Array<string>, scoreEvidence?: unknown, };
+
+/**
+ * When a memory is read: once in a run, or before each model call.
+ */
+export type MemoryTiming = "turn-start" | "every-iteration";
+
+/**
+ * What a memory writes: messages, facts, one-line beats, or whole runs.
+ */
+export type MemoryType = "episodic" | "semantic" | "narrative" | "causal";
 
 /**
  * An entry was stored.
@@ -916,6 +970,12 @@ export type OutputStrategy = "instruct" | "tool-forced" | "native";
 
 export type ParallelDefinition = { identity: Identity, branches: Array<ChildDefinition>, merge: MergeDefinition, concurrency?: number, };
 
+export type Passage = { text: string, 
+/**
+ * The Markdown heading that it stands under.
+ */
+heading?: string, };
+
 export type PatternDefinition = { identity: Identity, model: ModelDefinition, concurrency?: number, shape: PatternShape, };
 
 export type PatternShape = { "selfConsistency": VoteDefinition } | { "reflection": ReflectionDefinition } | { "debate": DebateDefinition } | { "mapReduce": MapReduceDefinition } | { "tot": TreeDefinition };
@@ -987,7 +1047,7 @@ export type PermissionHalt = { target: string, reason: string, tellLLM?: string,
  */
 export type Piece = { 
 /**
- * `base`, `<source>:<injection id>`, `message:<position>` or `tool:<name>`.
+ * `base`, `<source>:<injection id>`, `memory:<memory id>#<entry id>`, `message:<position>` or `tool:<name>`.
  */
 id: string, slot: ContextSlot, source: ContextSource, 
 /**
@@ -1162,6 +1222,9 @@ input: unknown,
  */
 answers?: unknown, };
 
+/**
+ * An entry that a search found.
+ */
 export type RetrievalCandidate = { id: string, score: number, rank: number, admitted: boolean, reason?: 'below-threshold' | 'over-max-entries' | 'over-char-budget' | 'over-budget', };
 
 export type RetryDefinition = { maxAttempts?: number, initialDelayMs?: number, backoffFactor?: number, maxDelayMs?: number, shouldRetry?: HostSlot, onRetry?: HostSlot, };
@@ -1270,6 +1333,11 @@ commitLog: ReadonlyArray<Commit>, commitValues: 'delta' | 'full', writeProvenanc
  */
 subflowResults?: Readonly<Record<string, SubflowResult>>, recorders?: ReadonlyArray<RecorderRow>, };
 
+/**
+ * How much of a past run a causal memory shows.
+ */
+export type SnapshotProjection = "decisions" | "commits" | "narrative" | "full";
+
 export type SplitDefinition = { branches: Array<StageDefinition>, concurrency?: number, };
 
 export type StageDefinition = { id: string, work: StageWork, };
@@ -1301,6 +1369,11 @@ export type StoppedEarly = { reason: StopLimit, iteration: number, pendingToolCa
  * The model was asked for a closing answer.
  */
 wrappedUp?: boolean, };
+
+/**
+ * A hybrid has several of these parts, and any other strategy has one.
+ */
+export type StrategyDefinition = { kind: string, window?: number, budget: BudgetDefinition, summarize?: SummarizeDefinition, topK?: TopKDefinition, extract?: ExtractDefinition, decay?: DecayDefinition, };
 
 /**
  * The provider's reply is complete.
@@ -1386,7 +1459,9 @@ primitiveKind?: string, slotKind?: ContextSlot, isAgentInternal: boolean, payloa
  */
 export type SubflowResult = { subflowId: string, subflowName: string, parentStageId: string, treeContext: TreeContext, };
 
-export type SummarizerDefinition = { provider: ProviderDefinition, model: string, 
+export type SummarizeDefinition = { recent: number, size: number, llm?: AsideDefinition, systemPrompt?: string, };
+
+export type SummarizerDefinition = { llm: AsideDefinition, 
 /**
  * The originals stay in the conversation's checkpoint.
  */
@@ -1517,6 +1592,16 @@ export type ToolsResultRefused = { toolName: string, toolCallId: string, iterati
  */
 export type ToolsShadowed = { toolName: string, iteration: number, schemaFrom: string, schemaFromId?: string, dispatchTo: string, dispatchToId?: string, };
 
+export type TopKDefinition = { k: number, threshold?: number, 
+/**
+ * How many more are asked for, to report what was nearly recalled.
+ */
+rejectWindow: number, maxChars?: number, 
+/**
+ * Absent if the store ranks by text.
+ */
+embedder?: EmbedderDefinition, };
+
 export type TreeContext = { initialState: Readonly<Record<string, unknown>>, history: ReadonlyArray<Commit>, globalContext: Readonly<Record<string, unknown>>, stageContexts: ExecutionNode, };
 
 export type TreeDefinition = { prompt: string, depth: number, branchingFactor: number, beamWidth: number, score: HostSlot, };
@@ -1544,6 +1629,18 @@ export type Usage = { input: number, output: number, cacheRead?: number, cacheWr
  * A call's arguments failed the tool's schema.
  */
 export type ValidationArgsInvalid = { toolName: string, toolCallId: string, iteration: number, issues: Array<ArgumentIssue>, enforced: boolean, };
+
+export type VectorQuery = { k: number, minScore?: number, tiers?: Array<number>, kinds?: Array<MemoryEntryKind>, embedderId?: string, 
+/**
+ * Look for a vector that cannot be compared with the query, too.
+ */
+isStrict: boolean, now: number, };
+
+export type VectorsFound = { 
+/**
+ * Best first, and equals by id.
+ */
+ids: Array<string>, scores: Array<number>, incomparable?: { id: string, dimensions: number, embeddingModel?: string }, };
 
 export type Verdict = "allow" | "deny" | "halt" | "gate_open";
 

@@ -15,7 +15,7 @@ import type { Rebuilt } from '../wasm/instance.js';
 /** The input of a run. A plain string means `{ message }`. */
 export interface RunInput {
   readonly message: string;
-  /** Whose conversation this is. Tools and events are told. */
+  /** Whose conversation this is. Memories are kept by it, and tools and events are told. */
   readonly identity?: MemoryIdentity;
   /** Images and PDFs, for an `Agent` or an `LLMCall`. */
   readonly attachments?: readonly Attachment[];
@@ -81,12 +81,11 @@ const ENV_RULES = { signal: is.abortSignal, timeoutMs: duration, traceId: is.str
 const OPTION_RULES = {
   ...ENV_RULES,
   correlationId: is.string,
-  sessionId: is.string,
+  sessionId: is.wellFormed,
   identity: is.object,
   durable: is.object,
   env: is.object,
 };
-const IDENTITY_RULES = { tenant: is.string, principal: is.string, conversationId: is.string };
 
 /** @internal */
 export function readLaunch(
@@ -183,7 +182,7 @@ export function launchOf(caller: string, origin: Origin, options: RunOptions | u
     identity,
     sessionId = options.sessionId,
   } = origin;
-  if (identity) is.checkOptions('The identity', identity, IDENTITY_RULES, 'conversationId');
+  if (identity) is.checkOptions('The identity', identity, is.IDENTITY_RULES, 'conversationId');
   if (durable) checkDurable(durable);
   if (durable) requireFullBuild('A durable run');
   return {

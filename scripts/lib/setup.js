@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { output, prependPath, root, run, which } from './shell.js';
 
 const CONDA_RUST = '1.96.0';
-const OLDEST_RUST_MINOR = 88;
+const OLDEST_RUST_MINOR = 90;
 const TARGET = 'wasm32-unknown-unknown';
 const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'agentfootprint-wasm');
 

@@ -1,5 +1,7 @@
 //! The ports through which a run reaches the outside, and the adapters behind them.
 
+pub mod calendar;
+pub mod embeddings;
 mod env;
 mod host;
 pub mod http;

@@ -5,12 +5,12 @@ use std::iter::successors;
 use std::rc::Rc;
 
 use super::keys::ESTIMATED_USD;
-use crate::adapters::model::Reply;
+use crate::adapters::model::{Aside, Reply};
 use crate::adapters::{Report, RunScope};
-use crate::engine::{Effect, HostSlot, Result, Text, Value, if_full_build};
+use crate::engine::{Effect, HostSlot, Pending, Result, Text, Value, if_full_build};
 use crate::events::payloads::{CostLimitHit, CostTick, CostTotal};
 
-/// In the journal, position 0 is after the call, and 1 after a summary.
+/// In the journal, position 0 is after the call, and 1 after a summary. A memory's calls have their own.
 const BEFORE_THE_CALL: u32 = 2;
 
 definitions! {
@@ -138,6 +138,16 @@ impl Meter {
         let usd = scope.effect(Effect::new("price", at.0, at.1, asked.clone()), look_up).await?;
         Ok(usd.as_number().unwrap_or_default())
     }
+}
+
+/// Counts the reply of a model that was asked beside the conversation.
+pub fn bill<'a>(scope: &'a RunScope, at: (u32, u32), aside: &'a Aside, reply: &'a Reply) -> Pending<'a, ()> {
+    Box::pin(async move {
+        if let Some(meter) = Meter::of(scope) {
+            meter.charge(scope, at, (aside.provider.name(), &aside.model), reply).await?.report(scope);
+        }
+        Ok(())
+    })
 }
 
 /// The tokens of each kind, with none counted twice.

@@ -1,5 +1,8 @@
 //! What an agent can have beyond its model, context and tools. None of it is in `core.wasm`.
 
+use std::rc::Rc;
+
+use super::cost::bill;
 use super::middleware::{MiddlewareDefinition, MiddlewareHook};
 use super::permissions::{PermissionDefinition, Permissions};
 use super::tools::CredentialsDefinition;
@@ -7,6 +10,7 @@ use super::typed_output::OutputDefinition;
 use super::window::{Window, WindowDefinition};
 use crate::engine::{FromValue, Result, Value, if_full_build, require_full_build};
 use crate::events::payloads::MiddlewareMoment;
+use crate::memory::{Memory, MemoryDefinition};
 
 definitions! {
     ExtrasDefinition {
@@ -15,6 +19,7 @@ definitions! {
         credentials: Option<CredentialsDefinition>,
         output: Option<OutputDefinition>,
         window: Option<WindowDefinition>,
+        memories: Option<Vec<MemoryDefinition>>,
     }
 }
 
@@ -24,6 +29,7 @@ struct Parts {
     credentials: Option<CredentialsDefinition>,
     output: Option<OutputDefinition>,
     window: Option<Window>,
+    memories: Vec<Rc<Memory>>,
 }
 
 pub struct Extras(Option<Box<Parts>>);
@@ -33,7 +39,7 @@ impl Extras {
     pub fn new(described: &Value) -> Result<Self> {
         let Some((first, _)) = described.entries().next() else { return Ok(Self(None)) };
         require_full_build(&format!("An agent's {first}"))?;
-        let ExtrasDefinition { middleware, permissions, credentials, output, window } =
+        let ExtrasDefinition { middleware, permissions, credentials, output, window, memories } =
             ExtrasDefinition::from_value(described)
                 .ok_or_else(|| error!("ERR_INVALID_ARGUMENT", "The definition was changed after it was checked."))?;
         let (permissions, window) = (permissions.map(Permissions::new), window.map(Window::new));
@@ -43,6 +49,7 @@ impl Extras {
             credentials,
             output,
             window,
+            memories: memories.into_iter().flatten().map(|memory| Memory::new(memory, bill)).collect(),
         }))))
     }
 
@@ -78,6 +85,11 @@ impl Extras {
     #[inline(always)]
     pub fn output(&self) -> Option<&OutputDefinition> {
         self.parts()?.output.as_ref()
+    }
+
+    #[inline(always)]
+    pub fn memories(&self) -> &[Rc<Memory>] {
+        self.parts().map_or(&[], |parts| &parts.memories)
     }
 
     #[inline(always)]

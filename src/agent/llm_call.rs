@@ -17,7 +17,7 @@ impl LlmCallDefinition {
 }
 
 pub fn llm_call(id: Text, model: Rc<ModelCaller>, context: ContextDefinition) -> Result<Runner> {
-    let plan = Plan::new(context, false, false)?;
+    let plan = Plan::new(context, &[], false, false)?;
     let mut nodes = vec![Node::stage("seed", "Initialize", "Takes the message", Action::immediate(&model, seed))];
     nodes.extend(plan.slot_nodes_without_tools());
     nodes.push(Node::stage("call-llm", "CallLLM", "Calls the model", Action::awaited(&model, call)));

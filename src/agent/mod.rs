@@ -13,6 +13,7 @@ mod model_call;
 mod pause;
 mod permissions;
 mod react;
+mod remembering;
 mod route;
 mod run;
 mod runner;

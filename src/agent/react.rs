@@ -7,12 +7,14 @@ use super::tools::ToolRules;
 use super::typed_output::OutputDefinition;
 use super::window::Window;
 use super::{
-    AgentDefinition, ArgumentValidation, Built, ModelCaller, Runner, route, tools, turn, typed_output, window,
+    AgentDefinition, ArgumentValidation, Built, ModelCaller, Runner, remembering, route, tools, turn, typed_output,
+    window,
 };
 use crate::adapters::Env;
-use crate::context::{ContextDefinition, Plan};
-use crate::engine::{Action, Chart, Flow, HostSlot, Isolation, Kind, Node, Result, Text, Value};
+use crate::context::{ContextDefinition, Plan, recall_node};
+use crate::engine::{Action, Chart, Flow, HostSlot, IS_FULL_BUILD, Isolation, Kind, Node, Result, Text, Value};
 use crate::events::payloads::{AgentRunConfigured, ModelChoice, ReactMode};
+use crate::memory::MemoryTiming;
 
 const DEFAULT_MAX_ITERATIONS: u32 = 10;
 
@@ -45,7 +47,7 @@ impl AgentDefinition {
         // Anthropic caches only what is marked, and takes markers for every model.
         let marks_unasked = model.provider.name().contains("anthropic") && !model.provider.name().contains("bedrock");
         let marks_cache = self.caches && (marks_unasked || self.context.states_cache_policy());
-        let plan = Plan::new(self.context, marks_cache, self.react_mode == ReactMode::Classic)?;
+        let plan = Plan::new(self.context, extras.memories(), marks_cache, self.react_mode == ReactMode::Classic)?;
         let whole_or_one = |count: f64| if count.fract() == 0.0 && count >= 1.0 { count as u32 } else { 1 };
         let agent = Rc::new(Agent {
             model,
@@ -66,17 +68,22 @@ impl AgentDefinition {
             agent_id: self.id.to_name(),
             llm: ModelChoice { provider: agent.model.provider.name().to_name(), model: agent.model.model.to_name() },
             react_mode: self.react_mode,
-            memories: Vec::<Value>::new().into(),
+            memories: Value::array(agent.extras.memories().iter().map(|memory| memory.definition.configuration())),
             window: agent.extras.window().map(|window| window.name.to_name()),
         };
         let mut secrets = agent.model.provider.secrets();
         secrets.extend(agent.extras.window().into_iter().flat_map(Window::secrets));
+        secrets.extend(agent.extras.memories().iter().flat_map(|memory| memory.secrets()));
         let runner = Runner::new("Agent", self.id, Rc::new(chart(&agent, self.react_mode)));
         Ok(Runner { configuration: configuration.into(), secrets, ..runner })
     }
 }
 
 fn chart(agent: &Rc<Agent>, mode: ReactMode) -> Chart<Env> {
+    let recall_nodes = |timing| {
+        let memories = agent.extras.memories().iter();
+        memories.filter(move |memory| memory.definition.timing == timing).map(recall_node)
+    };
     let mut iteration = agent.plan.nodes();
     iteration.push(Node::stage("call-llm", "CallLLM", "Calls the model", Action::awaited(agent, turn::call_model)));
     if mode == ReactMode::DynamicGrouped {
@@ -85,6 +92,9 @@ fn chart(agent: &Rc<Agent>, mode: ReactMode) -> Chart<Env> {
     if agent.extras.window().is_some() {
         let compact = Action::awaited(agent, window::compact);
         iteration.insert(0, Node::stage("compact", "Compact", "Keeps the conversation within its window", compact));
+    }
+    if IS_FULL_BUILD {
+        iteration = recall_nodes(MemoryTiming::EveryIteration).chain(iteration).collect();
     }
     let again: Text = iteration.first().map(|first| first.info.id.clone()).unwrap_or_default();
 
@@ -95,12 +105,16 @@ fn chart(agent: &Rc<Agent>, mode: ReactMode) -> Chart<Env> {
         Kind::Caller(run_tools, agent.delegates.clone())
     };
     let wrap_up = Action::immediate(agent, turn::wrap_up);
-    let finish = Node::stage("prepare-final", "Answer", "Ends the turn", Action::immediate(agent, turn::finish));
+    let mut finish =
+        vec![Node::stage("prepare-final", "Answer", "Ends the turn", Action::immediate(agent, turn::finish))];
+    if IS_FULL_BUILD {
+        finish.extend(remembering::write_nodes(agent.extras.memories()));
+    }
     let mut branches = vec![
         Node::fixed("tool-calls", "ToolCalls", "Runs the tools that the model asked for", run_tools)
             .then_back_to(again.clone()),
         Node::stage("wrap-up", "WrapUp", "Asks for a closing answer", wrap_up).then_back_to(again.clone()),
-        Node::inline("final", "Final", vec![finish]),
+        Node::inline("final", "Final", finish),
     ];
     if agent.extras.output().is_some() {
         let retry = Action::immediate(agent, typed_output::retry);
@@ -117,6 +131,9 @@ fn chart(agent: &Rc<Agent>, mode: ReactMode) -> Chart<Env> {
         "Agent: reasons and acts in a loop",
         Action::awaited(agent, turn::seed),
     )];
+    if IS_FULL_BUILD {
+        nodes.extend(recall_nodes(MemoryTiming::TurnStart));
+    }
     nodes.extend(iteration);
     nodes.push(Node::fixed("sf-route", "Route", "Chooses between tools and the answer", route));
     Chart { nodes }

@@ -47,7 +47,9 @@ impl Run {
     pub(super) fn usage(&self) -> Value {
         let entries = self.journal.entries();
         let replies = || {
-            let calls = entries.iter().filter(|entry| matches!(&*entry.key.kind, "model" | "summary"));
+            let calls = entries
+                .iter()
+                .filter(|entry| matches!(&*entry.key.kind, "model" | "summary" | "memorySummary" | "memoryExtract"));
             calls.filter_map(|entry| entry.outcome()?.as_ref().ok())
         };
         let total = |kind| {

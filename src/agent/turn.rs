@@ -9,6 +9,7 @@ use super::keys::*;
 use super::middleware::review_message;
 use super::model_call::is_nested;
 use super::react::Agent;
+use super::remembering::watch_steps;
 use crate::adapters::model::{Message, Messages, as_sent};
 use crate::adapters::{Report, RunScope};
 use crate::context::end_skills;
@@ -49,6 +50,7 @@ pub async fn seed(agent: Rc<Agent>, scope: RunScope) -> Result<Flow> {
     if let Some(permissions) = agent.extras.permissions() {
         apart(permissions.hide_denied_skills(&agent.plan, &scope)).await?;
     }
+    watch_steps(agent.extras.memories(), &scope);
     scope.emit(|| AgentTurnStart { turn_index: 0, user_prompt });
     if is_nested(scope.stage()) {
         end_turn_on_failure(&scope);
@@ -61,12 +63,17 @@ pub async fn seed(agent: Rc<Agent>, scope: RunScope) -> Result<Flow> {
 struct TurnSoFar {
     iterations: Cell<u32>,
     is_in_iteration: Cell<bool>,
+    /// What fails after that, as a memory's write can, has nothing left to end.
+    has_ended: Cell<bool>,
     tokens: Cell<(f64, f64)>,
 }
 
 fn end_turn_on_failure(scope: &RunScope) {
     let (so_far, stage, started_ms) = (scope.local::<TurnSoFar>(), scope.stage().clone(), scope.env().now());
     scope.on_failure(Box::new(move |env| {
+        if so_far.has_ended.get() {
+            return;
+        }
         let (iteration_count, (total_input_tokens, total_output_tokens)) =
             (so_far.iterations.get(), so_far.tokens.get());
         if so_far.is_in_iteration.get() {
@@ -176,5 +183,7 @@ pub fn finish(agent: &Agent, scope: &RunScope) -> Result<Flow> {
         stopped_early,
         failed: None,
     });
-    Ok(Flow::Finish(answer.into()))
+    scope.local::<TurnSoFar>().has_ended.set(true);
+    let is_written = agent.extras.memories().iter().any(|memory| !memory.definition.is_read_only);
+    Ok(if is_written { Flow::Next } else { Flow::Finish(answer.into()) })
 }

@@ -14,6 +14,8 @@ mod host;
 mod listeners;
 #[cfg(not(feature = "agents-only"))]
 mod mcp;
+#[cfg(not(feature = "agents-only"))]
+mod memory;
 mod provider;
 mod recorder;
 mod run;

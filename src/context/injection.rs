@@ -78,7 +78,7 @@ impl Trigger {
         }
     }
 
-    fn reason(&self, is_active: bool) -> &'static str {
+    pub fn reason(&self, is_active: bool) -> &'static str {
         match (self, is_active) {
             (Self::Rule(_), true) => "its rule holds",
             (Self::Rule(_), false) => "its rule does not hold",

@@ -10,6 +10,7 @@ pub mod keys;
 mod piece;
 mod plan;
 mod prompt;
+mod recall;
 pub mod skills;
 mod slots;
 mod template;
@@ -20,4 +21,5 @@ pub use injection::{CachePolicy, Injection, InjectionDefinition, MessageDefiniti
 pub use piece::{Body, Piece, Pieces};
 pub use plan::{ContextBudget, ContextDefinition, Plan, ToolProviderDefinition};
 pub use prompt::{Prompt, note_evicted};
+pub use recall::recall_node;
 pub use template::check_template;

@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use crate::adapters::Tool;
 use crate::adapters::model::Message;
-use crate::engine::{Derived, List, Name, Text, Value, utf16_len};
+use crate::engine::{Derived, List, Name, Text, Value, if_full_build, utf16_len};
 use crate::events::payloads::{ContextInjected, ContextSlot, ContextSource, Role};
+use crate::memory::Ranking;
 
 pub type Pieces = List<Rc<Piece>>;
 
@@ -20,6 +21,8 @@ pub struct Piece {
     pub reason: Value,
     /// The kind of trigger, for a piece of an injection.
     pub trigger: Option<&'static str>,
+    /// For a piece that a search found.
+    pub ranking: Option<Rc<Ranking>>,
     pub body: Body,
     /// A window removed this message. Its position then counts the evicted ones.
     pub is_evicted: bool,
@@ -43,8 +46,8 @@ pub enum Body {
 
 impl Piece {
     pub fn new(source: ContextSource, source_id: Option<Text>, text: Text, reason: Value, body: Body) -> Self {
-        let (trigger, chars, fingerprint) = Default::default();
-        Self { source, source_id, text, reason, trigger, body, is_evicted: false, chars, fingerprint }
+        let (trigger, ranking, chars, fingerprint) = Default::default();
+        Self { source, source_id, text, reason, trigger, ranking, body, is_evicted: false, chars, fingerprint }
     }
 
     pub fn base_prompt(text: Text) -> Rc<Self> {
@@ -87,6 +90,11 @@ impl Piece {
         Rc::new(Self { reason, fingerprint: OnceCell::new(), ..self.clone() })
     }
 
+    /// Whether a piece of the system prompt can stand for another.
+    pub(super) fn says_the_same(a: &Rc<Self>, b: &Rc<Self>) -> bool {
+        Rc::ptr_eq(a, b) || (a.source_id == b.source_id && a.text == b.text && a.reason == b.reason)
+    }
+
     pub fn slot(&self) -> ContextSlot {
         match self.body {
             Body::Prompt => ContextSlot::SystemPrompt,
@@ -100,6 +108,7 @@ impl Piece {
         let source_id = self.source_id.as_deref().unwrap_or_default();
         match &self.body {
             Body::Prompt if self.source == ContextSource::Base => "base".into(),
+            Body::Prompt if self.trigger.is_none() && source_id.starts_with("memory:") => Text::copy(source_id),
             Body::Prompt => [self.source.word(), ":", source_id].concat().into(),
             Body::Message { position: Some(position), .. } if self.is_evicted => format!("evicted:{position}").into(),
             Body::Message { position: Some(position), .. } => format!("message:{position}").into(),
@@ -150,7 +159,7 @@ impl Piece {
             Body::Message { message, position } => (Some(message.role), *position),
             Body::Tool { .. } => (None, Some(position)),
         };
-        let (label, text) = self.hashed();
+        let ((label, text), ranking) = (self.hashed(), if_full_build(self.ranking.as_deref()));
         ContextInjected {
             slot: self.slot(),
             source: self.source,
@@ -162,9 +171,9 @@ impl Piece {
             as_role,
             as_recency,
             position,
-            retrieval_score: None,
-            rank_position: None,
-            threshold: None,
+            retrieval_score: ranking.map(|ranking| ranking.score),
+            rank_position: ranking.map(|ranking| ranking.rank),
+            threshold: ranking.and_then(|ranking| ranking.threshold),
         }
         .into()
     }

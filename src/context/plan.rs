@@ -8,7 +8,8 @@ use super::{CachePolicy, Injection, InjectionDefinition, Piece, Pieces, Situatio
 use super::{activation, check_template, delivery, slots};
 use crate::adapters::model::Model;
 use crate::adapters::{Env, Tool, ToolDefinition};
-use crate::engine::{Action, HostSlot, Kind, List, Node, Result, Text, Value};
+use crate::engine::{Action, HostSlot, IS_FULL_BUILD, Kind, List, Node, Result, Text, Value};
+use crate::memory::Memory;
 use rustc_hash::FxHashMap;
 
 definitions! {
@@ -59,6 +60,7 @@ pub struct Plan {
     pub base_cache: CachePolicy,
     pub marks_cache: bool,
     pub injections: Vec<Rc<Injection>>,
+    memories: Vec<Rc<Memory>>,
     pub rules: List<HostSlot>,
     /// The injections that `read_skill` can activate.
     pub skills: Vec<Rc<Injection>>,
@@ -73,7 +75,12 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(definition: ContextDefinition, marks_cache: bool, composes_once: bool) -> Result<Rc<Self>> {
+    pub fn new(
+        definition: ContextDefinition,
+        memories: &[Rc<Memory>],
+        marks_cache: bool,
+        composes_once: bool,
+    ) -> Result<Rc<Self>> {
         let has_tools = definition.has_tools();
         let injections: Vec<_> = definition.injections.into_iter().map(Injection::new).collect();
         for injection in injections.iter().filter(|injection| injection.definition.templated) {
@@ -97,6 +104,7 @@ impl Plan {
             base_prompt: definition.system_prompt.non_empty().map(Piece::base_prompt),
             base_cache: definition.system_cache.unwrap_or(CachePolicy::Cached),
             marks_cache,
+            memories: if IS_FULL_BUILD { memories.to_vec() } else { Vec::new() },
             rules: Situation::rules(&injections).into(),
             skill_catalog: skills::catalog(&skills),
             fixed: Rc::new(FixedTools::new(fixed_pieces)),
@@ -108,6 +116,11 @@ impl Plan {
             skills,
             fixed_by_name,
         }))
+    }
+
+    #[inline(always)]
+    pub(super) fn memories(&self) -> &[Rc<Memory>] {
+        if IS_FULL_BUILD { &self.memories } else { &[] }
     }
 
     /// Refuses a message injection that could never be sent.

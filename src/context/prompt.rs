@@ -7,14 +7,31 @@ use super::keys::*;
 use super::{Piece, Pieces, piece};
 use crate::adapters::RunScope;
 use crate::adapters::model::{Message, Request};
-use crate::engine::{Derived, Text, Value};
+use crate::engine::{Derived, IS_FULL_BUILD, Text, Value};
 
 /// What could have been in the request and is not. It explains a call, but shapes none, so it is not state.
 #[derive(Default)]
 pub(super) struct LeftOut {
     pub injections: RefCell<Pieces>,
     pub tools: RefCell<Pieces>,
+    /// By the id of the memory.
+    pub memories: RefCell<Vec<(Text, Pieces)>>,
+    /// The injections' and the memories' together, as they were last asked for.
+    inactive: RefCell<Pieces>,
     evicted: RefCell<Pieces>,
+}
+
+impl LeftOut {
+    fn inactive(&self) -> Pieces {
+        let (injections, memories) = (self.injections.borrow(), self.memories.borrow());
+        if !IS_FULL_BUILD || memories.is_empty() {
+            return injections.clone();
+        }
+        let all = injections.iter().chain(memories.iter().flat_map(|(_, pieces)| pieces.iter())).collect();
+        let now = self.inactive.borrow().replaced_by(all, Rc::ptr_eq);
+        self.inactive.replace(now.clone());
+        now
+    }
 }
 
 /// Notes a message that a window has taken out of the conversation.
@@ -52,7 +69,7 @@ impl Prompt {
             system: scope.read(SYSTEM_PIECES),
             messages: scope.read(MESSAGE_PIECES),
             tools: scope.read(TOOL_PIECES),
-            inactive: left_out.injections.borrow().clone(),
+            inactive: left_out.inactive(),
             withheld: left_out.tools.borrow().clone(),
             evicted: left_out.evicted.borrow().clone(),
             system_by: scope.writer_of(SYSTEM_PIECES).map(Derived::StageId).into(),

@@ -20,6 +20,10 @@ const ACTION_KINDS: [&str; 7] = ["tool", "runner", "stage", "answer", "approval"
 /// The other effects that reach the outside. All the rest are the user's own logic, which is run again.
 const SERVED_KINDS: [&str; 7] =
     ["model", "summary", "clock", "budget", "permission", "skillPermission", "skillCatalog"];
+/// A fork sees a memory as the recorded run saw it, since that run has changed it.
+const RECALL_KINDS: [&str; 2] = ["memoryRead", "memorySummary"];
+/// A fork did not happen, so it leaves these out.
+const REMEMBERING_KINDS: [&str; 2] = ["memoryWrite", "memoryExtract"];
 
 records! {
     /// Where a replay first parted from its recording.
@@ -219,6 +223,15 @@ impl Rerun {
         error
     }
 
+    /// What the memory gave for this request in that iteration, or else in the last one before it.
+    fn recalled(&self, key: &EffectKey, request: &Value) -> Option<Result<Value>> {
+        let is_same = |entry: &&RecordedEntry| {
+            entry.key == EffectKey { iteration: entry.key.iteration.min(key.iteration), ..key.clone() }
+                && self.comparer.borrow().is_same_value(&entry.request, request)
+        };
+        self.recorded.entries.iter().rev().filter(is_same).find_map(|entry| entry.outcome.clone().filter(Result::is_ok))
+    }
+
     /// After the fork, a tool answers from any recorded call with the same arguments, each in its turn.
     fn serve_forked_tool(
         self: Rc<Self>,
@@ -292,6 +305,8 @@ impl Rerun {
         match (matched, fork.filter(is_after)) {
             (Some(Ok(Ok(outcome))), _) => Some(Box::pin(ready(Ok(outcome)))),
             (_, Some(fork)) if ACTION_KINDS.contains(&&*key.kind) => self.clone().serve_forked_tool(fork, key, request),
+            (_, Some(_)) if REMEMBERING_KINDS.contains(&&*key.kind) => Some(Box::pin(ready(Ok(Value::Null)))),
+            (_, Some(_)) if RECALL_KINDS.contains(&&*key.kind) => Some(Box::pin(ready(self.recalled(key, request)?))),
             (_, Some(fork)) => {
                 fork.live_paths.borrow_mut().insert(key.path.clone());
                 None
@@ -307,7 +322,9 @@ impl Rerun {
 }
 
 fn is_served(key: &EffectKey) -> bool {
-    SERVED_KINDS.contains(&&*key.kind) || ACTION_KINDS.contains(&&*key.kind)
+    [&SERVED_KINDS[..], &ACTION_KINDS, &RECALL_KINDS, &REMEMBERING_KINDS]
+        .iter()
+        .any(|kinds| kinds.contains(&&*key.kind))
 }
 
 fn name_of(key: &EffectKey, request: &Value) -> String {
@@ -315,6 +332,13 @@ fn name_of(key: &EffectKey, request: &Value) -> String {
     match &*key.kind {
         "tool" => format!("call of the tool '{}'{place}", request.get("name").text()),
         kind @ ("runner" | "stage") => format!("{kind} '{}'{place}", request.get("name").text()),
+        kind if kind.starts_with("memory") => {
+            format!(
+                "{} of the memory '{}'{place}",
+                kind.trim_start_matches("memory").to_ascii_lowercase(),
+                request.get("name").text()
+            )
+        }
         kind => format!("{kind} call{place}"),
     }
 }

@@ -13,7 +13,7 @@ records! {
     #[derive(Clone)]
     #[cfg_attr(feature = "typescript", ts(rename = "Piece"))]
     ContextPiece {
-        /// `base`, `<source>:<injection id>`, `message:<position>` or `tool:<name>`.
+        /// `base`, `<source>:<injection id>`, `memory:<memory id>#<entry id>`, `message:<position>` or `tool:<name>`.
         id: Text,
         slot: ContextSlot,
         source: ContextSource,

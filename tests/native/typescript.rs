@@ -7,7 +7,7 @@ use std::path::Path;
 use agentfootprint_wasm::events::{EventMeta, EventType, payloads, visit_payloads};
 use agentfootprint_wasm::explain::{self, backtrack};
 use agentfootprint_wasm::record::rows;
-use agentfootprint_wasm::{adapters, agent, compose, durable, record};
+use agentfootprint_wasm::{adapters, agent, compose, durable, memory, record};
 use ts_rs::{Config, TS, TypeVisitor};
 
 const HEADER: &str = "// Generated from the Rust types. Rewrite it with `npm run generate`.\n\n";
@@ -54,6 +54,7 @@ fn types() -> String {
     visit!(declarations, adapters::HostOp, compose::RunnerDefinition, agent::RunContext);
     visit!(declarations, adapters::model::LLMMessage, adapters::model::LLMResponse, adapters::model::ToolCallRecord);
     visit!(declarations, adapters::mcp::McpDefinition, adapters::mcp::McpOperation, adapters::mcp::McpListing);
+    visit!(declarations, memory::Query, memory::Found, memory::Passage, adapters::embeddings::EmbeddingsRequest);
     visit!(declarations, adapters::model::ThinkingBlock, adapters::model::CacheMarker);
     visit!(
         declarations,

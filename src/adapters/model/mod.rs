@@ -1,9 +1,11 @@
 //! The model port: what is asked of a provider, and what it answers.
 
+mod aside;
 mod message;
 mod reply;
 mod request;
 
+pub use aside::{Aside, AsideDefinition};
 pub use message::{Encoded, InjectedBy, LLMMessage, Message, Messages, ToolCall, ToolCallRecord, as_sent};
 pub use reply::{LLMResponse, Reply, ThinkingBlock, read_usage, thinking_blocks};
 pub use request::{CacheMarker, Request, Tools};

@@ -20,12 +20,13 @@ use super::ArgumentValidation;
 use super::conversation::result_of;
 use super::keys::{LATEST_CONTENT, LATEST_TOOL_CALLS, THINKING_BLOCKS};
 use super::react::Agent;
+use super::remembering::Steps;
 use super::turn::next_iteration;
 use crate::adapters::model::{Message, Messages, ToolCall};
 use crate::adapters::permission::PermissionDecision;
 use crate::adapters::{RunScope, Tool};
 use crate::context::keys::{HISTORY, ITERATION, LAST_TOOL_RESULT, TOOL_RESULTS, TOOL_SCHEMAS};
-use crate::engine::{Effect, Error, Flow, Latch, List, Pending, Result, Text, Value, concurrently};
+use crate::engine::{Effect, Error, Flow, Latch, List, Pending, Result, Text, Value, concurrently, if_full_build};
 use crate::events::payloads::Role;
 
 pub struct ToolRules {
@@ -130,6 +131,13 @@ impl<'a> Batch<'a> {
                 .write(LAST_TOOL_RESULT, object! { "toolName": last.get("toolName"), "result": last.get("result") });
         }
         self.scope.write(TOOL_RESULTS, Value::from(results));
+        if let Some(steps) = if_full_build(self.scope.held::<Steps>()) {
+            let ended = self.slots.iter().filter_map(|slot| Some((&*slot.call, slot.output.get()?)));
+            steps.note(
+                self.scope,
+                &ended.map(|(call, output)| (call, output.told(), output.is_error)).collect::<Vec<_>>(),
+            );
+        }
         next_iteration(self.scope, self.history.take(), self.slots.len());
         Flow::Next
     }

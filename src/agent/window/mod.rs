@@ -61,7 +61,7 @@ impl Window {
     }
 
     pub fn secrets(&self) -> Vec<Text> {
-        self.summarizer.as_ref().map(|summarizer| summarizer.provider.secrets()).unwrap_or_default()
+        self.summarizer.as_ref().map(|summarizer| summarizer.llm.provider.secrets()).unwrap_or_default()
     }
 
     /// Notes how large the request was, for the next pass.
@@ -109,7 +109,7 @@ impl Window {
         let mut folded = scope.read(FOLDED);
         folded.push(object! {
             "iteration": iteration,
-            "model": summarizer.model.to_name(),
+            "model": summarizer.llm.model.to_name(),
             "messageCount": span.len(),
             "messages": summarizer.retains.then(|| Value::array(span.iter().cloned())),
         });

@@ -1,4 +1,5 @@
-//! The system-prompt slot: the base prompt, then each active injection in the order of registration.
+//! The system-prompt slot: the base prompt, then each active injection in the order of registration, and then
+//! what memories recall.
 
 use std::rc::Rc;
 
@@ -7,6 +8,7 @@ use crate::adapters::RunScope;
 use crate::adapters::model::CacheMarker;
 use crate::context::activation::ask_rules;
 use crate::context::keys::*;
+use crate::context::recall::recalled;
 use crate::context::{Body, CachePolicy, Injection, Piece, Plan, template};
 use crate::engine::{Flow, Result, Value, utf16_len};
 use crate::events::payloads::ContextSlot;
@@ -15,15 +17,16 @@ pub fn compose(plan: &Plan, scope: &RunScope) -> Result<Flow> {
     let iteration = scope.read(ITERATION);
     let before = scope.read(SYSTEM_PIECES);
     let mut pieces = before.clone();
-    if iteration <= 1 || !(plan.composes_once || plan.injections.is_empty()) {
+    if iteration <= 1 || !(plan.composes_once || (plan.injections.is_empty() && plan.memories().is_empty())) {
         let base = match scope.read(INSTRUCTIONS).as_text() {
             Some(instructions) => instructions.clone().non_empty().map(Piece::base_prompt),
             None => plan.base_prompt.clone(),
         };
         let active = scope.read(ACTIVE);
         let injected = active.iter().filter_map(|injection| prompt_of(&injection, scope, iteration));
-        let same = |a: &Rc<Piece>, b: &Rc<Piece>| Rc::ptr_eq(a, b) || (a.source_id == b.source_id && a.text == b.text);
-        pieces = before.replaced_by(base.into_iter().chain(injected).collect(), same);
+        let mut all: Vec<_> = base.into_iter().chain(injected).collect();
+        plan.memories().iter().for_each(|memory| all.extend(recalled(memory, scope).iter()));
+        pieces = before.replaced_by(all, Piece::says_the_same);
         write_pieces(scope, SYSTEM_PIECES, &before, &pieces);
     }
     report::slot(scope, plan, ContextSlot::SystemPrompt, iteration, &pieces);
@@ -42,7 +45,9 @@ fn prompt_of(injection: &Injection, scope: &RunScope, iteration: u32) -> Option<
 pub async fn mark_cache(plan: Rc<Plan>, scope: RunScope) -> Result<Flow> {
     let policy_of = |piece: Rc<Piece>| {
         let injection = plan.injections.iter().find(|injection| Some(injection.id()) == piece.source_id.as_ref());
-        injection.map_or(plan.base_cache, |injection| injection.cache_policy())
+        // What is neither an injection nor the base prompt was recalled, and differs from turn to turn.
+        let otherwise = if piece.source_id.is_none() { plan.base_cache } else { CachePolicy::Never };
+        injection.map_or(otherwise, |injection| injection.cache_policy())
     };
     let pieces = scope.read(SYSTEM_PIECES);
     let policies: Vec<_> =

@@ -27,7 +27,7 @@ records! {
         agent_id: Name,
         llm: ModelChoice,
         react_mode: ReactMode,
-        memories: Value => "Array<{ id: string, type: string, strategy?: string, flavor?: string }>",
+        memories: Value => "Array<{ id: string, type: string, strategy?: string, retrieval?: string, embedderId?: string, flavor?: string }>",
         window: Option<Name>,
     }
 

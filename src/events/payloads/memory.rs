@@ -3,6 +3,8 @@
 use crate::engine::{Name, Text, Value};
 
 records! {
+    /// An entry that a search found.
+    #[derive(Clone)]
     RetrievalCandidate {
         id: Name,
         score: f64,
@@ -24,6 +26,7 @@ records! {
     }
 
     /// A store was searched.
+    #[derive(Clone)]
     MemoryRetrieved {
         strategy: Name,
         query_hash: Value => "string",

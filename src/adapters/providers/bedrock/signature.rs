@@ -2,6 +2,7 @@
 
 use hmac_sha256::{HMAC, Hash};
 
+use crate::adapters::calendar::Utc;
 use crate::adapters::http::HttpRequest;
 use crate::adapters::providers::remote::percent_encoded;
 use crate::engine::Text;
@@ -32,8 +33,9 @@ impl AwsCredentials {
 
 /// Adds the headers that sign `request`, whose URL is absolute, normalised and without a query.
 pub fn sign(request: &mut HttpRequest, credentials: &AwsCredentials, region: &str, now_ms: f64) {
-    let (day, time) = utc(now_ms);
-    let moment = format!("{day}T{time}Z");
+    let Utc { date: [year, month, day], time: [hour, minute, second], .. } = Utc::at(now_ms);
+    let day = format!("{year}{month:02}{day:02}");
+    let moment = format!("{day}T{hour:02}{minute:02}{second:02}Z");
     request.headers.push(("x-amz-date".into(), Text::copy(&moment)));
     request.headers.extend(credentials.session_token.clone().map(|token| ("x-amz-security-token".into(), token)));
 
@@ -68,22 +70,4 @@ pub fn sign(request: &mut HttpRequest, credentials: &AwsCredentials, region: &st
 
 fn hex(digest: [u8; 32]) -> String {
     digest.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// `YYYYMMDD` and `HHMMSS`.
-fn utc(ms: f64) -> (String, String) {
-    let seconds = (ms / 1000.0) as u32;
-    let (mut days, mut year, mut month) = (seconds / 86_400, 1970, 1);
-    loop {
-        let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-        let length = match month {
-            2 => 28 + u32::from(is_leap),
-            4 | 6 | 9 | 11 => 30,
-            _ => 31,
-        };
-        let Some(left) = days.checked_sub(length) else { break };
-        (days, year, month) = (left, year + month / 12, month % 12 + 1);
-    }
-    let time = format!("{:02}{:02}{:02}", seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
-    (format!("{year}{month:02}{:02}", days + 1), time)
 }

@@ -1,0 +1,1 @@
+export * from '../memory/contract/index.js';

@@ -1,0 +1,3 @@
+import '../wasm/embedded.js';
+
+export * from '../api/memory.js';

@@ -1,0 +1,59 @@
+// Asking an embedder for vectors, and the one that needs no model.
+
+import * as is from '../check.js';
+import { AgentFootprintError } from '../errors.js';
+import type { Embedder } from './types.js';
+import { vectorRule } from './vectors.js';
+
+export function checkEmbedder(where: string, embedder: Embedder): void {
+  const rules = { dimensions: is.count, id: is.text, maxInputChars: is.positiveInteger, embedBatch: is.func };
+  is.checkFields(`${where}: the embedder`, embedder, { ...rules, embed: is.func }, 'embed');
+}
+
+/** One checked vector for each text, all of one length. */
+export async function embedAll(
+  embedder: Embedder,
+  whole: readonly string[],
+  signal?: AbortSignal,
+): Promise<number[][]> {
+  const texts = whole.map((text) => text.slice(0, embedder.maxInputChars));
+  const vectors = await (embedder.embedBatch?.({ texts, signal }) ??
+    Promise.all(texts.map((text) => embedder.embed({ text, signal }))));
+  const refuse = (what: string): Error => new AgentFootprintError('ERR_EMBEDDER', `The embedder gave ${what}.`);
+  if (!Array.isArray(vectors as unknown) || vectors.length !== texts.length)
+    throw refuse(
+      `${Array.isArray(vectors) ? `${vectors.length} vectors` : is.describe(vectors)} for ${texts.length} texts`,
+    );
+  const [isVector, expected, faultOf] = vectorRule;
+  const length = embedder.dimensions || vectors[0]?.length;
+  return Array.from(vectors, (vector) => {
+    if (!isVector(vector)) throw refuse(`${faultOf?.(vector)}, and not ${expected}`);
+    if (vector.length === 0) throw refuse('an empty vector');
+    if (vector.length !== length) throw refuse(`${vector.length} dimensions, and not ${length}`);
+    return Array.from(vector);
+  });
+}
+
+/** An embedder that always gives plain arrays, and takes batches. */
+export interface BatchEmbedder extends Embedder {
+  embed(request: Parameters<Embedder['embed']>[0]): Promise<number[]>;
+  embedBatch(request: Parameters<NonNullable<Embedder['embedBatch']>>[0]): Promise<number[][]>;
+}
+
+/** For tests: it counts characters, so texts are alike by their letters and not by their meaning. */
+export function mockEmbedder(options: { readonly dimensions?: number } = {}): BatchEmbedder {
+  is.checkOptions('mockEmbedder()', options, { dimensions: is.positiveInteger });
+  const { dimensions = 32 } = options;
+  const histogram = (text: string): number[] => {
+    is.check('mockEmbedder: the text', text, is.string);
+    const counts = new Array<number>(dimensions).fill(0);
+    for (let at = 0; at < text.length; at++) (counts[text.charCodeAt(at) % dimensions] as number)++;
+    return counts;
+  };
+  return {
+    id: 'mock',
+    dimensions,
+    embed: async ({ text }) => histogram(text),
+    embedBatch: async ({ texts }) => texts.map(histogram),
+  };
+}

@@ -1,0 +1,40 @@
+// Checking and comparing vectors.
+
+import * as is from '../check.js';
+import { invalidArgument } from '../errors.js';
+import { inCore } from './core.js';
+
+const MAX_DIMENSIONS = 65_536;
+/** The largest 32-bit float. */
+const MAX_MAGNITUDE = 3.4e38;
+
+function faultOf(value: unknown): string | undefined {
+  if (!Array.isArray(value) && !ArrayBuffer.isView(value)) return is.describe(value);
+  const { length } = value as ArrayLike<unknown>;
+  if (!(length <= MAX_DIMENSIONS)) return `${length} long`;
+  for (let at = 0; at < length; at++) {
+    const part = (value as ArrayLike<unknown>)[at];
+    if (typeof part !== 'number' || !(Math.abs(part) <= MAX_MAGNITUDE)) return `${is.describe(part)} at [${at}]`;
+  }
+  return undefined;
+}
+
+export const vectorRule: is.Rule = [
+  (value) => faultOf(value) === undefined,
+  'an array of at most 65,536 finite numbers',
+  faultOf,
+];
+
+/** The glue copies any array of numbers into wasm, so a typed copy would be a second one. */
+export function asFloats(vector: ArrayLike<number> = []): Float64Array {
+  return vector as Float64Array;
+}
+
+/** From -1 to 1, and 0 if either vector is empty or all zeros. It throws if their lengths differ. */
+export function cosineSimilarity(a: ArrayLike<number>, b: ArrayLike<number>): number {
+  is.check('cosineSimilarity(): the first vector', a, vectorRule);
+  is.check('cosineSimilarity(): the second vector', b, vectorRule);
+  if (a.length !== b.length)
+    throw invalidArgument(`cosineSimilarity(): the vectors differ in length: ${a.length} and ${b.length}.`);
+  return inCore((exports) => exports.cosine(asFloats(a), asFloats(b)));
+}
