@@ -1,10 +1,10 @@
-// Rust to wasm, and TypeScript to the files of the package.
+// Rust to wasm. An edit to this file compiles everything again, so the JavaScript is packaged elsewhere.
 
 import { createHash } from 'node:crypto';
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { glueFactory } from './glue.js';
+import { writePackage, writeTrapPackage } from './package.js';
 import { root, run } from './shell.js';
 
 /** More inlining gains no speed, compresses worse, and leaves large functions that engines are slow to compile. */
@@ -33,31 +33,18 @@ const BUILDS = {
   trap: { profile: ['--dev'], cargo: ['--features', 'test-trap'] },
 };
 
-const RUST_INPUTS = ['src', 'Cargo.toml', 'Cargo.lock', '.cargo', 'scripts/lib/build.js', 'scripts/lib/glue.js'];
+const RUST_INPUTS = ['src', 'Cargo.toml', 'Cargo.lock', '.cargo', 'scripts/lib/build.js'];
 
 /** Builds the package into `pkg/`. With `profiling`, the wasm keeps its function names. */
 export async function buildPackage({ profiling = false } = {}) {
   for (const name of ['embedded', 'core', 'full']) await buildWasm(name, profiling);
-  const staging = join(root, 'target/package');
-  rmSync(staging, { recursive: true, force: true });
-  run('tsc', ['--outDir', join(staging, 'types')]);
-  await bundle(
-    readdirSync(join(root, 'js/entries')).map((entry) => `js/entries/${entry}`),
-    staging,
-  );
-  for (const name of ['core', 'full'])
-    cpSync(join(root, `js/generated/wasm/${name}/core_bg.wasm`), join(staging, `${name}.wasm`));
-
-  const pkg = join(root, 'pkg');
-  for (const name of readdirSync(pkg).filter((name) => name !== 'README.md'))
-    rmSync(join(pkg, name), { recursive: true });
-  cpSync(staging, pkg, { recursive: true });
+  await writePackage();
 }
 
 /** Builds `target/trap-build/`: the package, with a function that traps. */
 export async function buildTrapPackage() {
   await buildWasm('trap');
-  await bundle(['tests/support/trap-entry.ts'], join(root, 'target/trap-build'));
+  await writeTrapPackage();
 }
 
 /** Fills `js/generated/wasm/<name>/`, unless it was built from the same source. */
@@ -84,13 +71,7 @@ async function buildWasm(name, profiling = false) {
   const wasm = join(out, 'core_bg.wasm');
   if (optimize)
     run('wasm-opt', [...optimize, profiling ? '--debuginfo' : '--strip-debug', '--strip-producers', wasm, '-o', wasm]);
-
-  const write = (file, text) => writeFileSync(join(out, file), text);
-  write('base64.js', `export const WASM_BASE64 = '${readFileSync(wasm, 'base64')}';\n`);
-  write('base64.d.ts', 'export declare const WASM_BASE64: string;\n');
-  write('glue.js', await glueFactory(readFileSync(join(out, 'core.js'), 'utf8')));
-  write('glue.d.ts', "export declare const glue: import('../../../wasm/exports.js').Glue;\n");
-  write('stamp', stamp);
+  writeFileSync(stampFile, stamp);
 }
 
 function hashOf(paths) {
@@ -101,19 +82,4 @@ function hashOf(paths) {
   };
   paths.forEach(add);
   return hash.digest('hex');
-}
-
-async function bundle(entryPoints, outdir) {
-  const { build } = await import('esbuild');
-  await build({
-    absWorkingDir: root,
-    entryPoints,
-    outdir,
-    bundle: true,
-    splitting: true,
-    external: ['node:*'],
-    format: 'esm',
-    target: 'es2022',
-    logLevel: 'warning',
-  });
 }

@@ -1,28 +1,71 @@
-// wasm-bindgen's glue keeps its instance in module state, so it can serve only one.
+// What `js/` imports of a wasm build: its glue as a function, and its bytes as a string.
 
-/**
- * Wraps the glue in a function, which can be called again after a trap. The finalizers of an
- * instance that has trapped must not call into it.
- */
-export async function glueFactory(glue) {
-  const { build } = await import('esbuild');
-  const { outputFiles } = await build({
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { root } from './shell.js';
+
+const pathOf = (build, file) => join(root, 'js/generated/wasm', build, file);
+
+export function writeBase64(build) {
+  const base64 = readFileSync(pathOf(build, 'core_bg.wasm'), 'base64');
+  writeFileSync(pathOf(build, 'base64.js'), `export const WASM_BASE64 = '${base64}';\n`);
+  writeFileSync(pathOf(build, 'base64.d.ts'), 'export declare const WASM_BASE64: string;\n');
+}
+
+/** A build whose glue is a part of that of `larger` borrows it, so that a bundle of both holds one. */
+export async function writeGlue(build, { larger } = {}) {
+  const own = await bindingsOf(build);
+  const borrows = larger !== undefined && isPartOf(own, await bindingsOf(larger));
+  writeFileSync(pathOf(build, 'glue.js'), borrows ? borrowed(larger) : factory(own));
+  writeFileSync(pathOf(build, 'glue.d.ts'), "export declare const glue: import('../../../wasm/exports.js').Glue;\n");
+}
+
+/** wasm-bindgen's module, as its statements and the names that it exports. */
+async function bindingsOf(build) {
+  const { build: bundle } = await import('esbuild');
+  const { outputFiles, metafile } = await bundle({
     // Without its default export the glue has no `import.meta`, which bundlers trip on.
-    stdin: { contents: glue.replace(/,\s*__wbg_init as default/, '') },
+    stdin: { contents: readFileSync(pathOf(build, 'core.js'), 'utf8').replace(/,\s*__wbg_init as default/, '') },
     bundle: true,
-    format: 'iife',
-    globalName: 'bindings',
+    format: 'esm',
     logLevel: 'error',
+    metafile: true,
     write: false,
   });
+  const code = outputFiles[0].text.replace(/^export \{[^}]*\};\s*$/m, '').replace(/^ *\/\*\*[^]*?\*\/\n/gm, '');
+  return { code, names: Object.values(metafile.outputs)[0].exports.filter((name) => name !== 'initSync') };
+}
+
+/** Whether the one is the other with lines left out. */
+function isPartOf(part, whole) {
+  const lines = whole.code.split('\n');
+  let next = 0;
+  return part.code.split('\n').every((line) => (next = lines.indexOf(line, next) + 1) > 0);
+}
+
+/**
+ * The glue keeps its instance in module state, so it is wrapped in a function, which can be called
+ * again after a trap. The finalizers of an instance that has trapped must not call into it.
+ */
+function factory({ code, names }) {
   return `export function glue(module, isAlive) {
 const Registry = globalThis.FinalizationRegistry;
 const FinalizationRegistry = Registry && class extends Registry {
   constructor(finalize) { super((held) => isAlive() && finalize(held)); }
 };
-${outputFiles[0].text}
-bindings.initSync({ module });
-return { ...bindings };
+${code}
+initSync({ module });
+return { ${names.join(', ')} };
+}
+`;
+}
+
+/** `isFullBuild` is the one export whose presence `js/` asks about. */
+function borrowed(larger) {
+  return `import { glue as larger } from '../${larger}/glue.js';
+export function glue(module, isAlive) {
+  const { isFullBuild, ...exports } = larger(module, isAlive);
+  return exports;
 }
 `;
 }

@@ -1,0 +1,57 @@
+// The subpaths of the package. Each file of js/entries/ is one, under its own name.
+// After adding a file there or an alias here, run `npm run exports`.
+
+import { readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { root } from './shell.js';
+
+/** Further names of an entry. */
+const ALIASES = {
+  context: ['injection-engine'],
+  memory: ['memory-providers', 'memory-redis', 'memory-agentcore'],
+  observe: ['stream'],
+  providers: ['llm-providers', 'tool-providers'],
+};
+
+/** The entries that a program imports, which are all but the command line. */
+export function libraryEntries() {
+  const files = readdirSync(join(root, 'js/entries')).sort();
+  return files.map((file) => basename(file, '.ts')).filter((entry) => entry !== 'cli');
+}
+
+/** `/slim` is handed its wasm, so it is the same in every runtime. */
+export const bringsWasm = (entry) => entry !== 'slim';
+
+const declarationsOf = (entry) => `./pkg/types/entries/${entry}.d.ts`;
+
+/** The first condition that a tool knows wins. */
+function conditionsOf(entry) {
+  const [esm, edge] = [`./pkg/${entry}.js`, `./pkg/edge/${entry}.js`];
+  return {
+    types: { require: declarationsOf(entry), default: `./pkg/${entry}.d.ts` },
+    ...(bringsWasm(entry) && { workerd: edge, 'edge-light': edge }),
+    // Bundlers and runtimes that can `require` an ES module get the one that `import` does, and so the same instance.
+    module: esm,
+    'module-sync': esm,
+    require: `./pkg/cjs/${entry}.cjs`,
+    default: esm,
+  };
+}
+
+/** The fields of package.json that list the subpaths. */
+export function subpathFields() {
+  const named = libraryEntries()
+    .filter((entry) => entry !== 'index')
+    .flatMap((entry) => [entry, ...(ALIASES[entry] ?? [])].map((name) => [name, entry]));
+  return {
+    exports: {
+      '.': conditionsOf('index'),
+      ...Object.fromEntries(named.map(([name, entry]) => [`./${name}`, conditionsOf(entry)])),
+      './core.wasm': './pkg/core.wasm',
+      './full.wasm': './pkg/full.wasm',
+      './package.json': './package.json',
+    },
+    // For `moduleResolution: node10`, which does not read `exports`.
+    typesVersions: { '*': Object.fromEntries(named.map(([name, entry]) => [name, [declarationsOf(entry)]])) },
+  };
+}
