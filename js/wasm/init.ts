@@ -13,7 +13,7 @@ import { provideBuild } from './instance.js';
  */
 export async function init(source: string | URL | BufferSource | WebAssembly.Module): Promise<void> {
   try {
-    const module = source instanceof WebAssembly.Module ? source : await WebAssembly.compile(await bytesOf(source));
+    const module = isCompiled(source) ? source : await WebAssembly.compile(await bytesOf(source));
     const glue = WebAssembly.Module.exports(module).some(({ name }) => name === 'isFullBuild') ? fullGlue : coreGlue;
     provideBuild(() => ({ glue, module }));
   } catch (cause) {
@@ -21,6 +21,11 @@ export async function init(source: string | URL | BufferSource | WebAssembly.Mod
       cause,
     });
   }
+}
+
+/** Not `instanceof`, which fails for a module that a sandbox was handed from outside. */
+function isCompiled(source: unknown): source is WebAssembly.Module {
+  return Object.prototype.toString.call(source) === '[object WebAssembly.Module]';
 }
 
 async function bytesOf(source: string | URL | BufferSource): Promise<BufferSource> {

@@ -46,6 +46,7 @@ function isPartOf(part, whole) {
 /**
  * The glue keeps its instance in module state, so it is wrapped in a function, which can be called
  * again after a trap. The finalizers of an instance that has trapped must not call into it.
+ * `initSync` is passed over, because it rejects a module of another realm, as at Next.js's edge.
  */
 function factory({ code, names }) {
   return `export function glue(module, isAlive) {
@@ -54,7 +55,7 @@ const FinalizationRegistry = Registry && class extends Registry {
   constructor(finalize) { super((held) => isAlive() && finalize(held)); }
 };
 ${code}
-initSync({ module });
+__wbg_finalize_init(new WebAssembly.Instance(module, __wbg_get_imports()), module);
 return { ${names.join(', ')} };
 }
 `;

@@ -1,6 +1,7 @@
 // Installs what a build or a test needs and is not there yet. Tools are cached outside the checkout.
 
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { output, prependPath, root, run, which } from './shell.js';
@@ -94,4 +95,31 @@ export function installProgram(program, spec) {
 /** The path of a Node that has `node:sqlite`: this one, or else one that is installed for the tests. */
 export function installRecentNode() {
   return Number.parseInt(process.versions.node) >= 24 ? process.execPath : installProgram('node', 'nodejs=24');
+}
+
+/**
+ * Installs the bundlers and runtimes of tests/packaging/tools, and gives their folder. It is outside
+ * the checkout, so that a project made in it cannot find the checkout's own packages.
+ */
+export function installPackagingTools() {
+  const source = join(root, 'tests/packaging/tools');
+  const version = createHash('sha256')
+    .update(readFileSync(join(source, 'package-lock.json')))
+    .digest('hex');
+  const folder = join(cache, `packaging-tools-${version.slice(0, 12)}`);
+  if (existsSync(folder)) return folder;
+
+  mkdirSync(cache, { recursive: true });
+  const draft = mkdtempSync(`${folder}-`);
+  try {
+    cpSync(source, draft, { recursive: true });
+    installPackages(draft);
+    // Their install scripts put the program, which came in a package for this platform, in its place.
+    run('npm', ['rebuild', '--loglevel=error', 'bun', 'deno'], { cwd: draft });
+    // Another test file may have got there first.
+    if (!existsSync(folder)) renameSync(draft, folder);
+  } finally {
+    rmSync(draft, { recursive: true, force: true });
+  }
+  return folder;
 }

@@ -3,7 +3,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { installBrowser, installRedis } from './setup.js';
+import { installBrowser, installPackagingTools, installRecentNode, installRedis } from './setup.js';
 import { root, watch } from './shell.js';
 
 export const SUITES = {
@@ -15,7 +15,11 @@ export const SUITES = {
     return vitest(['--exclude', 'tests/packaging/**'], { CHROME_BIN: installBrowser().browser });
   },
   // Apart from the rest, because installing from git compiles the crate and would starve them.
-  packaging: () => vitest(['tests/packaging/']),
+  packaging() {
+    installPackagingTools();
+    installRecentNode();
+    return vitest(['tests/packaging/'], { CHROME_BIN: installBrowser().browser });
+  },
 };
 
 async function rust(command, args, env) {

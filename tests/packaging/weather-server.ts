@@ -17,6 +17,9 @@ const TOOL_CALL = { index: 0, id: 'call-1', function: { name: 'get_weather', arg
  */
 export async function startWeatherServer({ files = {}, afterFirstToken = undefined } = {}) {
   const server = createServer(async (request, response) => {
+    // A development server's page comes from another port.
+    response.setHeader('access-control-allow-origin', '*').setHeader('access-control-allow-headers', '*');
+    if (request.method === 'OPTIONS') return response.writeHead(204).end();
     if (request.url === '/v1/chat/completions') return complete(await json(request), response, afterFirstToken);
     if (!(request.url in files)) return response.writeHead(404).end();
     const [type, content] = files[request.url];
