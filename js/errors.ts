@@ -64,7 +64,9 @@ export type ErrorCode =
  * `RangeError`s, and errors from another copy of the package.
  */
 export class AgentFootprintError extends Error {
+  /** Names the kind of error in a stack trace. Compare `code` to tell errors apart. */
   override name = 'AgentFootprintError';
+  /** What went wrong. Unlike the message, it stays the same across releases. */
   readonly code: ErrorCode;
   /** On a run's failure: the tokens of the model calls that had finished. */
   declare readonly usage?: { readonly input: number; readonly output: number };
@@ -91,9 +93,11 @@ export class AgentFootprintError extends Error {
   declare readonly divergence?: Divergence;
   /** With `ERR_UNRECORDED_TOOL_CALL`: the call that stopped the fork. */
   declare readonly toolName?: string;
+  /** With `ERR_UNRECORDED_TOOL_CALL`: the arguments of that call. */
   declare readonly args?: unknown;
-  /** With `ERR_MCP`: the HTTP status and the JSON-RPC error code, where there is one. */
+  /** With `ERR_MCP`: the HTTP status, if there is one. */
   declare readonly status?: number;
+  /** With `ERR_MCP`: the JSON-RPC error code, if there is one. */
   declare readonly rpcCode?: number;
   /** From `fork`: how far it got. */
   declare readonly recording?: Recording;
@@ -135,6 +139,7 @@ export class RunAbortedError extends AgentFootprintError {
 /** A model call failed. If the provider's own code threw, `cause` is what it threw, unless that quotes a key. */
 export class ProviderError extends AgentFootprintError {
   override name = 'ProviderError';
+  /** The `name` of the provider that failed. */
   declare readonly provider: string;
   /** The HTTP status, if there was one. */
   declare readonly status?: number;
@@ -156,7 +161,9 @@ export class CircuitOpenError extends ProviderError {
 /** The vendor refused a request for being too long. */
 export class ContextWindowExceededError extends ProviderError {
   override name = 'ContextWindowExceededError';
+  /** The most that the model takes, if the vendor said. */
   declare readonly limitTokens?: number;
+  /** The size of the request, if the vendor said. */
   declare readonly actualTokens?: number;
 }
 

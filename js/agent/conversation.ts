@@ -8,14 +8,17 @@ import type { AttachmentJson } from '../providers/attachments.js';
 
 /** A message in which the data of attachments is base64. */
 export interface StoredMessage extends Omit<LLMMessage, 'attachments'> {
+  /** Its images and PDFs. */
   readonly attachments?: readonly AttachmentJson[];
 }
 
 /** Messages that a window replaced by a summary. */
 export interface FoldedSpan {
+  /** The iteration in which they were replaced. */
   readonly iteration: number;
   /** The summarizer's model. */
   readonly model: string;
+  /** How many were replaced. */
   readonly messageCount: number;
   /** Absent with `retain: 'discard'`. */
   readonly messages?: readonly StoredMessage[];
@@ -23,15 +26,23 @@ export interface FoldedSpan {
 
 /** An agent's conversation, as plain JSON. Each tool call in it has its result. */
 export interface AgentRunCheckpoint {
+  /** The version of this format. */
   readonly version: 1;
+  /** The run that it was taken from. */
   readonly runId: string;
+  /** The messages, the oldest first. */
   readonly history: readonly StoredMessage[];
+  /** How many iterations that run had finished. */
   readonly lastCompletedIteration: number;
+  /** What that run began with. */
   readonly originalInput: { readonly message: string };
+  /** When it was taken, in ms since the epoch. */
   readonly checkpointedAt: number;
+  /** Whose conversation this is, if the run was told. */
   readonly identity?: MemoryIdentity;
   /** Only if the agent was given an id. */
   readonly agent?: { readonly id: string };
+  /** What a window has replaced by summaries. */
   readonly folded?: readonly FoldedSpan[];
   /** Only on the checkpoint of an error. */
   readonly failurePoint?: {

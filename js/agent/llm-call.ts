@@ -10,6 +10,7 @@ export type LLMCallOptions = ModelOptions;
 
 /** One model call with one message and no tools. It does not stream. */
 export class LLMCall extends RunnerBase {
+  /** Begins a definition, which `build()` ends. */
   static create(options: LLMCallOptions): LLMCallBuilder {
     return new LLMCallBuilder(options);
   }
@@ -37,6 +38,7 @@ export class LLMCallBuilder {
     return this;
   }
 
+  /** Makes the runner. */
   build(): LLMCall {
     const options = this.#options;
     const { id = 'llm-call', name = 'LLMCall', groupTranslator, contextBudget } = options;

@@ -12,20 +12,33 @@ type TokenKind = 'input' | 'output' | 'cacheRead' | 'cacheWrite';
 
 /** What tokens cost. */
 export interface PricingTable {
+  /** Names the table. */
   readonly name: string;
   /** In US dollars. */
   pricePerToken(model: string, kind: TokenKind): number;
 }
 
 /** A limit in US dollars for one run. A bare number only warns. */
-export type CostBudget = number | { readonly usd: number; readonly onExceed: 'warn' | 'halt' };
+export type CostBudget =
+  | number
+  | {
+      /** The limit. */
+      readonly usd: number;
+      /** `warn` only fires an event. `halt` also ends the run, with its last text as the answer. */
+      readonly onExceed: 'warn' | 'halt';
+    };
 
 /** Which model to call, and how. */
 export interface ModelOptions extends RunnerOptions {
+  /** What answers the calls, such as `openai()` or `mock()`. */
   readonly provider: LLMProvider;
+  /** The model's name, as the provider knows it. */
   readonly model: string;
+  /** How freely the model samples. 0 is the most repeatable. */
   readonly temperature?: number;
+  /** The most tokens of one reply. */
   readonly maxTokens?: number;
+  /** The sizes of the slots above which `context.budget_pressure` fires. Nothing is cut. */
   readonly contextBudget?: ContextBudget;
   /** Adds the text of the system prompt to `stream.llm_start`. */
   readonly recordSystemPrompt?: boolean;

@@ -51,14 +51,19 @@ export interface AgentOptions extends ModelOptions {
 
 /** What a `configure` function is told. */
 export interface RunConfigContext {
+  /** The user's message. */
   readonly message: string;
+  /** Whose conversation this is, if the run was told. */
   readonly identity?: MemoryIdentity;
+  /** The id of the run, as in its events' `meta`. */
   readonly runId: string;
+  /** What the run uses where the function changes nothing. */
   readonly defaults: Required<RunConfig>;
 }
 
 /** What a `configure` function may change for one run. */
 export interface RunConfig {
+  /** Replaces the agent's model. */
   readonly model?: string;
   /** Replaces the base prompt. */
   readonly instructions?: string;

@@ -15,7 +15,14 @@ type JsonSchema = Readonly<Record<string, unknown>>;
 /** A Standard Schema such as Zod's, or an object whose `parse` gives the value or throws. */
 export type OutputParser<T = unknown> =
   | StandardSchemaV1<unknown, T>
-  | { parse(value: unknown): T; readonly description?: string; toJsonSchema?(): JsonSchema };
+  | {
+      /** Checks the answer's JSON, and gives the value or throws. */
+      parse(value: unknown): T;
+      /** Tells the model what the answer should hold. */
+      readonly description?: string;
+      /** The JSON Schema that the model is shown. */
+      toJsonSchema?(): JsonSchema;
+    };
 
 /** What `outputSchema` takes beside the parser. */
 export interface OutputSchemaOptions {
@@ -33,6 +40,7 @@ export interface OutputSchemaOptions {
 
 /** What `outputFallback` takes. Both values must pass the schema. */
 export interface OutputFallbackOptions<T = unknown> {
+  /** Makes the value when the answer, `raw`, fails the schema. */
   readonly fallback: (error: OutputSchemaError, raw: string) => T | Promise<T>;
   /** Used if the fallback fails too. */
   readonly canned?: T;

@@ -18,7 +18,9 @@ export interface TokenBudgetOptions {
 
 /** What `summarizeOldest` and `compaction` take. */
 export interface CompactionOptions extends TokenBudgetOptions {
+  /** The provider that writes the summary. */
   readonly summarizer: LLMProvider;
+  /** The summarizer's model. */
   readonly model: string;
   /** Whether the originals stay in `checkpoint().folded`, as they do by default. */
   readonly retain?: 'conversation' | 'discard';
@@ -26,7 +28,9 @@ export interface CompactionOptions extends TokenBudgetOptions {
 
 /** What `slidingWindow`, `tokenBudget` and `summarizeOldest` make. */
 export interface WindowStrategy {
+  /** Which strategy it is. */
   readonly name: 'sliding-window' | 'token-budget' | 'summarize-oldest';
+  /** What it was made with. */
   readonly options: Partial<CompactionOptions>;
 }
 

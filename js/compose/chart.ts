@@ -13,6 +13,7 @@ type TextKey<State> = { [Key in keyof State & string]: string extends State[Key]
 
 /** A runner as a stage. */
 export interface Mount<State> {
+  /** What the stage runs. */
   readonly runner: RunnerLike;
   /** The key that gets its answer. */
   readonly into: TextKey<State>;
@@ -21,12 +22,19 @@ export interface Mount<State> {
 }
 
 /** A branch of a decider or a fork: logic, an effect, or a runner. */
-export type Branch<State> = StageFunction<State> | { readonly effect: StageFunction<State> } | Mount<State>;
+export type Branch<State> =
+  | StageFunction<State>
+  | {
+      /** Work that reaches the outside. A replay takes its writes from the recording. */
+      readonly effect: StageFunction<State>;
+    }
+  | Mount<State>;
 
 type Describe<T> = (catalog: Catalog) => T;
 
 /** A runner whose stages are your own functions, over a state whose reads and writes are recorded. */
 export class Chart extends RunnerBase {
+  /** Begins a definition, which `build()` ends. `State` types the keys that stages read and write. */
   static create<State = Record<string, unknown>>(options: RunnerOptions = {}): ChartBuilder<State> {
     return new ChartBuilder(options);
   }

@@ -8,6 +8,7 @@ import { addChild, asPredicate, blueprintOf, checkedOptions, type Child, describ
 
 /** The first branch whose predicate holds gets the message. */
 export class Conditional extends RunnerBase {
+  /** Begins a definition, which `build()` ends. */
   static create(options: RunnerOptions = {}): ConditionalBuilder {
     return new ConditionalBuilder(options);
   }
@@ -23,6 +24,7 @@ export class ConditionalBuilder {
     this.#options = checkedOptions('Conditional', options);
   }
 
+  /** Adds a branch. Predicates are tried in the order in which they were added. */
   when(
     id: string,
     predicate: (input: { readonly message: string }) => boolean | Promise<boolean>,
@@ -43,6 +45,7 @@ export class ConditionalBuilder {
     return this;
   }
 
+  /** Makes the runner. It needs an `otherwise` and at least one `when`. */
   build(): Conditional {
     const guarded = [...this.#branches.values()].filter((branch) => branch !== this.#otherwise);
     if (guarded.length === 0) throw invalidArgument('A Conditional needs at least one when().');

@@ -15,6 +15,7 @@ export type UntilGuard = (pass: {
 
 /** The body's answer is its next message. After each pass it checks the count, then the time, then `until`. */
 export class Loop extends RunnerBase {
+  /** Begins a definition, which `build()` ends. */
   static create(options: RunnerOptions = {}): LoopBuilder {
     return new LoopBuilder(options);
   }
@@ -32,6 +33,7 @@ export class LoopBuilder {
     this.#options = checkedOptions('Loop', options);
   }
 
+  /** Sets the body, once. */
   repeat(runner: RunnerLike): this {
     is.check('repeat(): the argument', runner, runnerRule);
     if (this.#body) throw invalidArgument('repeat() was already called, and can be called only once.');
@@ -54,12 +56,14 @@ export class LoopBuilder {
     return this;
   }
 
+  /** Ends the loop after a pass for which `guard` gives true. */
   until(guard: UntilGuard): this {
     is.check('until(): the argument', guard, is.func);
     this.#until = asPredicate(guard);
     return this;
   }
 
+  /** Makes the runner. It needs a `repeat`. */
   build(): Loop {
     if (!this.#body) throw invalidArgument('A Loop needs a repeat().');
     const [body, times, forAtMostMs] = [

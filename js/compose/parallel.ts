@@ -18,6 +18,7 @@ export interface ParallelOptions extends RunnerOptions {
 
 /** A branch's name, and whether the run can do without it. */
 export interface BranchOptions {
+  /** Shown in events and recordings. */
   readonly name?: string;
   /** If it fails, the other branches are aborted and the run fails. */
   readonly required?: boolean;
@@ -25,17 +26,33 @@ export interface BranchOptions {
 
 /** How a branch ended. */
 export type BranchOutcome =
-  { readonly ok: true; readonly value: string } | { readonly ok: false; readonly error: string };
+  | {
+      /** The branch answered. */
+      readonly ok: true;
+      /** Its answer. */
+      readonly value: string;
+    }
+  | {
+      /** The branch failed. */
+      readonly ok: false;
+      /** The message of its failure. */
+      readonly error: string;
+    };
 
 /** Makes one answer from those of the branches, by id. */
 export type MergeFn<Result = string> = (results: Readonly<Record<string, Result>>) => string | Promise<string>;
 
 /** The model call that merges. It gets `prompt`, and then a line `<id>answer</id>` for each branch. */
 export interface MergeWithLLMOptions {
+  /** The provider that is asked to merge. */
   readonly provider: LLMProvider;
+  /** The model's name, as the provider knows it. */
   readonly model: string;
+  /** Says how to merge the answers. */
   readonly prompt: string;
+  /** How freely the model samples. 0 is the most repeatable. */
   readonly temperature?: number;
+  /** The most tokens of one reply. */
   readonly maxTokens?: number;
 }
 
@@ -61,6 +78,7 @@ export function mergeWithLLM(options: MergeWithLLMOptions): Merge {
 
 /** Every branch gets the same message at once, and a merge makes one answer of theirs. */
 export class Parallel extends RunnerBase {
+  /** Begins a definition, which `build()` ends. */
   static create(options: ParallelOptions = {}): ParallelBuilder {
     return new ParallelBuilder(options);
   }
@@ -77,6 +95,7 @@ export class ParallelBuilder {
     this.#options = { ...options };
   }
 
+  /** Adds a branch under an id of its own. A string for `options` is its name. */
   branch(id: string, runner: RunnerLike, options: string | BranchOptions = {}): this {
     const settings = typeof options === 'string' ? { name: options } : options;
     is.checkOptions('branch()', settings, { name: is.text, required: is.boolean });
@@ -106,6 +125,7 @@ export class ParallelBuilder {
     return this;
   }
 
+  /** Makes the runner. It needs a merge and at least two branches. */
   build(): Parallel {
     const [branches, merge, { concurrency }] = [[...this.#branches.values()], this.#merge, this.#options];
     if (branches.length < 2) throw invalidArgument('A Parallel needs at least 2 branches.');

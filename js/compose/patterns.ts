@@ -14,9 +14,13 @@ import { Sequence } from './sequence.js';
 
 /** The model that a pattern's calls go to. */
 export interface PatternOptions extends RunnerOptions {
+  /** The provider of the pattern's calls. */
   readonly provider: LLMProvider;
+  /** The model's name, as the provider knows it. */
   readonly model: string;
+  /** How freely the model samples. 0 is the most repeatable. */
   readonly temperature?: number;
+  /** The most tokens of one reply. */
   readonly maxTokens?: number;
 }
 
@@ -27,7 +31,9 @@ interface Concurrent {
 
 /** What `selfConsistency` takes. The temperature is 0.7 by default. */
 export interface SelfConsistencyOptions extends PatternOptions, Concurrent {
+  /** The system prompt of each sample. */
   readonly systemPrompt: string;
+  /** How many times to ask. */
   readonly samples: number;
   /** What of an answer is voted on. The whole, trimmed, by default. */
   readonly extract?: (answer: string) => string;
@@ -35,7 +41,9 @@ export interface SelfConsistencyOptions extends PatternOptions, Concurrent {
 
 /** What `reflection` takes. */
 export interface ReflectionOptions extends PatternOptions {
+  /** The system prompt of the call that proposes and revises. */
   readonly proposerPrompt: string;
+  /** The system prompt of the call that critiques. */
   readonly criticPrompt: string;
   /** `DONE` by default. */
   readonly untilCritiqueContains?: string;
@@ -45,8 +53,11 @@ export interface ReflectionOptions extends PatternOptions {
 
 /** What `debate` takes. */
 export interface DebateOptions extends PatternOptions {
+  /** The system prompt of the side that speaks first. */
   readonly proposerPrompt: string;
+  /** The system prompt of the side that replies. */
   readonly criticPrompt: string;
+  /** The system prompt of the judge. */
   readonly judgePrompt: string;
   /** 1 by default. */
   readonly rounds?: number;
@@ -54,18 +65,24 @@ export interface DebateOptions extends PatternOptions {
 
 /** What `mapReduce` takes. */
 export interface MapReduceOptions extends PatternOptions, Concurrent {
+  /** The system prompt of each shard's call. */
   readonly mapPrompt: string;
+  /** How many shards there are, and so how many calls. */
   readonly shardCount: number;
   /** A missing shard is empty. More than `shardCount` fail the run, since part of the input would go unread. */
   readonly split: (input: string, shardCount: number) => readonly string[];
+  /** Merges the shards' answers, with a function or a model. */
   readonly reduce:
     { readonly kind: 'fn'; readonly fn: MergeFn } | { readonly kind: 'llm'; readonly opts: MergeWithLLMOptions };
 }
 
 /** What `tot` takes. The temperature is 0.7 by default. */
 export interface ToTOptions extends PatternOptions, Concurrent {
+  /** The system prompt of each thought. */
   readonly thoughtPrompt: string;
+  /** How many levels there are. */
   readonly depth: number;
+  /** How many thoughts are asked for at each level. */
   readonly branchingFactor: number;
   /** Higher is better. */
   readonly score: (thought: string) => number | Promise<number>;
@@ -75,6 +92,7 @@ export interface ToTOptions extends PatternOptions, Concurrent {
 
 /** What `swarm` takes. */
 export interface SwarmOptions extends RunnerOptions {
+  /** Those that `route` picks from, by id. There must be at least two. */
   readonly agents: readonly { readonly id: string; readonly name?: string; readonly runner: RunnerLike }[];
   /** Names the agent that gets the message. `done`, undefined or an unknown id ends the run. */
   readonly route: (input: { readonly message: string }) => string | undefined | Promise<string | undefined>;

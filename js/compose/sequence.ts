@@ -10,6 +10,7 @@ type Pipe = (previous: string) => { readonly message: string } | Promise<{ reado
 
 /** Each step's answer is the next step's message, and the last is the answer. */
 export class Sequence extends RunnerBase {
+  /** Begins a definition, which `build()` ends. */
   static create(options: RunnerOptions = {}): SequenceBuilder {
     return new SequenceBuilder(options);
   }
@@ -25,6 +26,7 @@ export class SequenceBuilder {
     this.#options = checkedOptions('Sequence', options);
   }
 
+  /** Adds the next step, under an id of its own. */
   step(id: string, runner: RunnerLike): this {
     addChild(this.#steps, 'step()', { id, runner, function: this.#pipe });
     this.#pipe = undefined;
@@ -39,6 +41,7 @@ export class SequenceBuilder {
     return this;
   }
 
+  /** Makes the runner. It needs at least one step. */
   build(): Sequence {
     if (this.#steps.size === 0) throw invalidArgument('A Sequence needs at least one step().');
     if (this.#pipe) throw invalidArgument('pipeVia() must be followed by a step().');

@@ -14,7 +14,9 @@ import {
 
 /** Which injections are active. One that is merely inactive is in neither list. */
 export interface InjectionEvaluation {
+  /** Those whose triggers hold. */
   readonly active: readonly Injection[];
+  /** Those whose triggers could not be evaluated, each with the reason. */
   readonly skipped: readonly SkippedInjection[];
 }
 

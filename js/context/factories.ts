@@ -15,9 +15,11 @@ import {
 } from './injection.js';
 
 interface CommonOptions {
+  /** Names the injection in events and recordings. */
   readonly id: string;
   /** Shown as the reason why the content is in a request. */
   readonly description?: string;
+  /** Whether a provider may cache it. By default it may, unless it is an instruction. */
   readonly cache?: CachePolicy;
 }
 
@@ -32,11 +34,13 @@ interface PlacementOptions {
 
 /** What `defineSteering` takes. */
 export interface DefineSteeringOptions extends CommonOptions {
+  /** The guidance. */
   readonly prompt: string;
 }
 
 /** What `defineInstruction` takes: a `prompt` or a `promptTemplate`. */
 export interface DefineInstructionOptions extends CommonOptions, PlacementOptions {
+  /** The guidance, as fixed text. */
   readonly prompt?: string;
   /** May use `{{action}}`, `{{actionBudget}}` and `{{actionsRemaining}}`. */
   readonly promptTemplate?: string;
@@ -44,6 +48,7 @@ export interface DefineInstructionOptions extends CommonOptions, PlacementOption
 
 /** What `defineFact` takes. */
 export interface DefineFactOptions extends CommonOptions, PlacementOptions {
+  /** The fact, as text. */
   readonly data: string;
 }
 
@@ -51,7 +56,9 @@ export interface DefineFactOptions extends CommonOptions, PlacementOptions {
 export interface DefineSkillOptions extends CommonOptions {
   /** Tells the model when to read the skill. */
   readonly description: string;
+  /** The instructions that the model gets when it reads the skill. */
   readonly body: string;
+  /** The tools that go with it. */
   readonly tools?: readonly Tool[];
   /** Where the body appears. In the system prompt by default. */
   readonly surfaceMode?: SurfaceMode;
@@ -61,10 +68,22 @@ export interface DefineSkillOptions extends CommonOptions {
 
 /** What `defineInjection` takes. */
 export type DefineInjectionOptions =
-  | ({ readonly type: 'steering' } & DefineSteeringOptions)
-  | ({ readonly type: 'instruction' } & DefineInstructionOptions)
-  | ({ readonly type: 'fact' } & DefineFactOptions)
-  | ({ readonly type: 'skill' } & DefineSkillOptions);
+  | ({
+      /** As `defineSteering`. */
+      readonly type: 'steering';
+    } & DefineSteeringOptions)
+  | ({
+      /** As `defineInstruction`. */
+      readonly type: 'instruction';
+    } & DefineInstructionOptions)
+  | ({
+      /** As `defineFact`. */
+      readonly type: 'fact';
+    } & DefineFactOptions)
+  | ({
+      /** As `defineSkill`. */
+      readonly type: 'skill';
+    } & DefineSkillOptions);
 
 const commonRules = (): is.Rules<CommonOptions> => ({ id: is.text, description: is.string, cache: cacheRule });
 const placedRules = (): is.Rules<CommonOptions & PlacementOptions> => ({

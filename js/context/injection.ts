@@ -15,9 +15,13 @@ import { describeTool, type Tool } from '../tools/tool.js';
 
 /** A tool's result, as the model was told it. */
 export interface ToolResult {
+  /** The tool that was called. */
   readonly toolName: string;
+  /** The text that the model got. */
   readonly result: string;
+  /** The id of the call. */
   readonly toolCallId?: string;
+  /** `invalid` if the result was refused for being over the tool's `resultCeiling`. */
   readonly status?: string;
 }
 
@@ -25,34 +29,68 @@ export interface ToolResult {
 export interface InjectionContext {
   /** Counts model calls from 1. */
   readonly iteration: number;
+  /** The message that the run began with. */
   readonly userMessage: string;
+  /** The conversation so far. */
   readonly history: readonly LLMMessage[];
   /** The skills that the model has read. */
   readonly activatedInjectionIds: readonly string[];
+  /** The latest result, once a tool has been called. */
   readonly lastToolResult?: ToolResult;
   /** The latest batch. */
   readonly toolResults?: readonly ToolResult[];
+  /** The agent's limit on iterations. */
   readonly maxIterations?: number;
+  /** How many iterations may follow this one. */
   readonly iterationsRemaining?: number;
 }
 
 /** When an injection is active. It is decided afresh on every iteration. */
 export type InjectionTrigger =
-  | { readonly kind: 'always' }
-  | { readonly kind: 'rule'; readonly activeWhen: (context: InjectionContext) => boolean }
-  | { readonly kind: 'on-tool-return'; readonly toolName: string | RegExp }
-  | { readonly kind: 'llm-activated'; readonly viaToolName: 'read_skill' };
+  | {
+      /** In every request. */
+      readonly kind: 'always';
+    }
+  | {
+      /** While `activeWhen` holds. */
+      readonly kind: 'rule';
+      /** A synchronous rule. */
+      readonly activeWhen: (context: InjectionContext) => boolean;
+    }
+  | {
+      /** After a certain tool has returned. */
+      readonly kind: 'on-tool-return';
+      /** The tool's name, or a pattern for it. */
+      readonly toolName: string | RegExp;
+    }
+  | {
+      /** Once the model has read the skill. */
+      readonly kind: 'llm-activated';
+      /** The tool by which the model activates it. */
+      readonly viaToolName: 'read_skill';
+    };
 
 /** Whether a provider may cache a piece of the system prompt. */
 export type CachePolicy =
-  'always' | 'never' | 'while-active' | { readonly until: (context: InjectionContext) => boolean };
+  | 'always'
+  | 'never'
+  | 'while-active'
+  | {
+      /** It is cacheable on each iteration for which this gives false. */
+      readonly until: (context: InjectionContext) => boolean;
+    };
 
 /** Content for any of the three slots, and the trigger that lets it in. */
 export interface Injection {
+  /** Names it in events and recordings. */
   readonly id: string;
+  /** Shown as the reason why the content is in a request. */
   readonly description?: string;
+  /** The `source` that its pieces have in events and recordings. */
   readonly flavor: ContextSource;
+  /** When it is active. */
   readonly trigger: InjectionTrigger;
+  /** What it adds to each slot. */
   readonly inject: {
     readonly systemPrompt?: string;
     /** Each joins the conversation once, and stays there. */
@@ -61,6 +99,7 @@ export interface Injection {
   };
   /** `systemPrompt` has placeholders such as `{{actionsRemaining}}`. */
   readonly templated?: true;
+  /** Its cache policy, a skill's settings, and anything of your own. */
   readonly metadata?: {
     readonly cache?: CachePolicy;
     readonly surfaceMode?: SurfaceMode;

@@ -11,6 +11,7 @@ import { checkInjection, describeInjection, type Injection, surfaceModeRule } fr
 
 /** The defaults that `resolveForSkill` applies. */
 export interface SkillRegistryOptions {
+  /** For the skills that state none of their own. */
   readonly surfaceMode?: SurfaceMode;
   /** The provider's name, for when `resolveForSkill` is given none. */
   readonly providerHint?: string;
@@ -26,6 +27,7 @@ export class SkillRegistry {
     this.#options = { ...options };
   }
 
+  /** Adds a skill. It throws if the id is taken. */
   register(skill: Injection): this {
     checkSkill(skill);
     if (this.has(skill.id))
@@ -34,6 +36,7 @@ export class SkillRegistry {
     return this;
   }
 
+  /** Puts a skill in the place of the one that has the same id. It throws if there is none. */
   replace(id: string, skill: Injection): this {
     checkSkill(skill);
     if (!this.has(id)) throw invalidArgument(`No skill '${id}' is registered. Use register() to add it.`);
@@ -43,15 +46,18 @@ export class SkillRegistry {
     return this;
   }
 
+  /** Removes a skill, if it is there. */
   unregister(id: string): this {
     this.#skills.delete(id);
     return this;
   }
 
+  /** The skill with this id. */
   get(id: string): Injection | undefined {
     return this.#skills.get(id);
   }
 
+  /** Whether a skill has this id. */
   has(id: string): boolean {
     return this.#skills.has(id);
   }
@@ -61,10 +67,12 @@ export class SkillRegistry {
     return [...this.#skills.values()];
   }
 
+  /** How many skills there are. */
   get size(): number {
     return this.#skills.size;
   }
 
+  /** Removes every skill. */
   clear(): void {
     this.#skills.clear();
   }

@@ -18,7 +18,9 @@ import {
 
 /** The part of an ioredis client that the store uses. */
 export interface RedisClient {
+  /** Runs a Lua script. */
   eval(script: string, keyCount: number, ...keysAndArguments: (string | number)[]): Promise<unknown>;
+  /** Closes the connection. */
   quit(): Promise<unknown>;
 }
 

@@ -9,13 +9,17 @@ export interface RunClaim {
   readonly lines: readonly string[];
   /** Resolves once the lines would survive a crash, and rejects if the claim was lost. Calls never overlap. */
   append(lines: readonly string[]): Promise<void>;
+  /** Gives the key up, so that another can claim it. */
   release(): Promise<void>;
 }
 
 /** A run in a store. An `unfinished` one is under way, or has failed or crashed. */
 export interface StoredRun {
+  /** The key that the run was given. */
   readonly key: string;
+  /** How its journal ends. */
   readonly status: 'unfinished' | 'paused' | 'finished';
+  /** When its last line was written, in ms since the epoch. It is 0 if that line is damaged. */
   readonly updatedAt: number;
 }
 
@@ -23,6 +27,7 @@ export interface StoredRun {
 export interface RunStore {
   /** Rejects with `ERR_RUN_CLAIMED` while another holds the key. */
   claim(key: string): Promise<RunClaim>;
+  /** The runs that the store holds. */
   list(): Promise<StoredRun[]>;
   /** Forgets a run, so that its key starts afresh. It is refused while the run is claimed. */
   delete(key: string): Promise<void>;
@@ -30,6 +35,7 @@ export interface RunStore {
 
 /** The `durable` option of a run. */
 export interface DurableOptions {
+  /** Where the run's journal is kept. */
   readonly store: RunStore;
   /** Names the run. Running it again continues that run, or gives its result. */
   readonly key: string;

@@ -58,6 +58,7 @@ export class EventDispatcher {
     }
   }
 
+  /** Ends every subscription. */
   removeAllListeners(): void {
     for (const id of this.#entries.keys()) this.#remove(id);
   }
@@ -74,6 +75,7 @@ export class EventDispatcher {
     return this.core.use((core) => core.hasListenersFor(type));
   }
 
+  /** Calls the listeners that match the event. What they throw is ignored. */
   dispatch(event: EventEnvelope): void {
     checkFields('The event', event, { type: string }, 'type');
     const { type } = event;

@@ -8,8 +8,11 @@ export type AgentfootprintEventType = keyof EventPayloads;
 
 /** An event: what happened, and when and where. */
 export interface EventEnvelope<Type extends string = string, Payload = unknown> {
+  /** The event's name, such as `agentfootprint.stream.token`. */
   readonly type: Type;
+  /** What happened. Its fields depend on `type`. */
   readonly payload: Readonly<Payload>;
+  /** When it happened, and in which run and stage. */
   readonly meta: Readonly<EventMeta>;
 }
 
@@ -37,6 +40,7 @@ export type Listener<Pattern extends string> = (event: EventOf<Pattern>) => unkn
 
 /** How a listener is subscribed. */
 export interface ListenOptions {
+  /** Unsubscribes after the first event. */
   readonly once?: boolean;
   /** Aborting it unsubscribes. */
   readonly signal?: AbortSignal;

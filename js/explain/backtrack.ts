@@ -35,6 +35,7 @@ export interface BacktrackOptions {
   readonly narrow?: boolean;
   /** Go on to what caused a tool result or an earlier reply. On by default. */
   readonly follow?: boolean;
+  /** Aborting it ends the search. */
   readonly signal?: AbortSignal;
   /** Called after each model call. What it throws is ignored. */
   readonly onProgress?: (progress: BacktrackProgress) => unknown;

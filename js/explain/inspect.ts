@@ -7,7 +7,10 @@ import { instance } from '../wasm/instance.js';
 import { journalOf, type SavedRecording } from './journal.js';
 
 /** One model call: its pieces, what was left out, and the request that they made. */
-export type ContextAtCall = Omit<CallContext, 'request'> & { readonly request: LLMRequest };
+export type ContextAtCall = Omit<CallContext, 'request'> & {
+  /** What the provider was asked. */
+  readonly request: LLMRequest;
+};
 
 /**
  * Exactly what the model saw in a call, and what it did not.

@@ -19,8 +19,20 @@ export interface ReplayOptions extends Pick<RunOptions, 'signal'> {
 
 /** A run that failed replays as `ok` if it fails in the same way; `failure` then says how. */
 export type ReplayResult =
-  | { readonly ok: true; readonly output: string | undefined; readonly failure?: AgentFootprintError }
-  | { readonly ok: false; readonly divergence: Divergence };
+  | {
+      /** The runner did just what the recording has. */
+      readonly ok: true;
+      /** The answer, if the run gave one. */
+      readonly output: string | undefined;
+      /** How the run failed, both then and now. */
+      readonly failure?: AgentFootprintError;
+    }
+  | {
+      /** The runner did something else. */
+      readonly ok: false;
+      /** The first thing that differed. */
+      readonly divergence: Divergence;
+    };
 
 /** What `fork` takes. */
 export interface ForkOptions extends ReplayOptions {
@@ -36,7 +48,9 @@ export interface ForkOptions extends ReplayOptions {
 
 /** How a fork ended. */
 export interface ForkResult {
+  /** The forked run's answer. */
   readonly output: string;
+  /** The forked run, which can be explained and forked in turn. */
   readonly recording: Recording;
   /** The pieces of the forked call that redaction changed, and that the model therefore got masked. */
   readonly masked: readonly Piece[];

@@ -7,14 +7,19 @@ import type { Task } from '../host/task.js';
 
 /** What a tool authenticates with. */
 export interface Credential {
+  /** The scheme, such as `bearer`. */
   readonly kind: string;
+  /** The HTTP headers that present it. */
   toHeaders(): Record<string, string>;
 }
 
 /** What a credential provider is asked. */
 export interface CredentialRequest {
+  /** What the credential is for. */
   readonly service: string;
+  /** What it must permit. */
   readonly scopes?: readonly string[];
+  /** Whether it stands for the program or for the user. */
   readonly mode?: CredentialMode;
   /** From the run's identity. */
   readonly identity?: { readonly principal?: string; readonly tenant?: string };
@@ -22,12 +27,28 @@ export interface CredentialRequest {
 
 /** A credential, or the place where the user can authorize one. */
 export type CredentialResult =
-  | { readonly status: 'issued'; readonly credential: Credential; readonly expiresAt?: number }
-  | { readonly status: 'authorization-required'; readonly authorizationUrl: string; readonly sessionId: string };
+  | {
+      /** There is a credential. */
+      readonly status: 'issued';
+      /** What the tool gets. */
+      readonly credential: Credential;
+      /** When it lapses. */
+      readonly expiresAt?: number;
+    }
+  | {
+      /** The user must first authorize one. */
+      readonly status: 'authorization-required';
+      /** Where to send the user. */
+      readonly authorizationUrl: string;
+      /** Identifies that authorization. */
+      readonly sessionId: string;
+    };
 
 /** Issues credentials. It is asked before each call of a tool that has `needs`. */
 export interface CredentialProvider {
+  /** Names the provider. */
   readonly id: string;
+  /** Issues a credential, or says where the user can authorize one. */
   getCredential(request: CredentialRequest): Promise<CredentialResult>;
 }
 

@@ -7,48 +7,66 @@ import type { Slots } from '../host/slots.js';
 
 /** Lets it pass, as it is or with `value` in its place. */
 export interface Allow<Value = never> {
+  /** Tells it from the other verdicts. */
   readonly kind: 'allow';
+  /** What passes in place of the original. */
   readonly value?: Value;
+  /** The reason for a replacement, which events show in place of the value. */
   readonly why?: string;
 }
 
 /** Stops it. The model is told the reason, in place of a tool's result. */
 export interface Deny {
+  /** Tells it from the other verdicts. */
   readonly kind: 'deny';
+  /** Why it was stopped. */
   readonly reason: string;
 }
 
 /** Pauses the run until a person decides. */
 export interface Ask {
+  /** Tells it from the other verdicts. */
   readonly kind: 'ask';
+  /** What the person is shown. */
   readonly payload: { readonly question: string; readonly detail?: unknown };
 }
 
 interface CommonContext {
+  /** The conversation so far. */
   readonly history: readonly LLMMessage[];
   /** Only if the caller gave one. */
   readonly identity?: MemoryIdentity;
+  /** Aborts when the run does. */
   readonly signal: AbortSignal;
 }
 
 /** What a tool middleware is told. */
 export interface ToolMiddlewareContext extends CommonContext {
+  /** The tool that the model called. */
   readonly toolName: string;
+  /** The tool's `source`, such as the name of an MCP server. */
   readonly toolSource?: string;
+  /** The id of the call. */
   readonly toolCallId: string;
+  /** Counts model calls from 1. */
   readonly iteration: number;
+  /** The call's arguments. */
   readonly args: Readonly<Record<string, unknown>>;
 }
 
 /** What `onToolResult` is told. `result` is a string, or what JSON makes of any other value. */
 export interface ToolResultContext extends ToolMiddlewareContext {
+  /** What the call gave. */
   readonly result: unknown;
+  /** Set if the call failed. */
   readonly error?: true;
 }
 
 /** What a message middleware is told. */
 export interface MessageMiddlewareContext extends CommonContext {
+  /** `input` for the user's message, and `output` for the model's answer. */
   readonly phase: 'input' | 'output';
+  /** The message's text. */
   readonly content: string;
 }
 
@@ -56,14 +74,19 @@ type Awaitable<T> = T | PromiseLike<T>;
 
 /** Reviews tool calls and their results. A hook that throws, or gives anything else, denies. */
 export interface ToolMiddleware {
+  /** Names it in events and errors. */
   readonly name: string;
+  /** Before a call: lets it run, replaces its arguments, denies it, or has a person decide. */
   onToolCall?(context: ToolMiddlewareContext): Awaitable<Allow<Readonly<Record<string, unknown>>> | Deny | Ask>;
+  /** After a call: lets the model have the result, replaces it, or withholds it. */
   onToolResult?(context: ToolResultContext): Awaitable<Allow<unknown> | Deny>;
 }
 
 /** Reviews the user's message and the final answer. A hook that throws, or gives anything else, denies. */
 export interface MessageMiddleware {
+  /** Names it in events and errors. */
   readonly name: string;
+  /** Lets a message pass, replaces its text, or denies it. */
   onMessage(context: MessageMiddlewareContext): Awaitable<Allow<string> | Deny>;
 }
 

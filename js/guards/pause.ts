@@ -5,7 +5,9 @@ import type { LLMMessage, PauseKind } from '../generated/types.js';
 
 /** What `pauseHere` throws. */
 export interface PauseRequestError extends Error {
+  /** Tells it from other errors. */
   readonly name: 'PauseRequest';
+  /** What `pauseHere` was given. */
   readonly data: unknown;
 }
 
@@ -25,36 +27,55 @@ export function isPauseRequest(thrown: unknown): thrown is PauseRequestError {
 
 /** What a person is asked to consent to. */
 export interface CheckInRequest {
+  /** The name of the tool that would be called. */
   readonly tool: string;
+  /** The arguments that it would get. */
   readonly args: Readonly<Record<string, unknown>>;
   /** What the model said along with the call. */
   readonly intent?: string;
+  /** The call, in a sentence. */
   readonly evidence: { readonly willDo: string };
 }
 
 /** The call that waits, with whatever else there is to say about the pause. */
-export type PauseData = Readonly<{ toolName: string; toolCallId?: string } & Record<string, unknown>>;
+export type PauseData = Readonly<
+  {
+    /** The tool that the model called. */
+    toolName: string;
+    /** The id of the call. */
+    toolCallId?: string;
+  } & Record<string, unknown>
+>;
 
 /** One thing that a paused run waits for. */
 export interface Pause {
   /** Its key in `resume`'s `answers`. */
   readonly id: string;
+  /** What caused it, and so what answer it needs. */
   readonly kind: PauseKind;
   /** The stage, after the subflows around it. */
   readonly stageId: string;
+  /** The call that waits, and the details. */
   readonly pauseData: PauseData;
+  /** For a middleware's `ask`: the question, and who asked. */
   readonly ask?: { readonly question: string; readonly detail?: unknown; readonly middleware: string };
+  /** For a tool's `checkIn`: what needs consent. */
   readonly checkIn?: CheckInRequest;
 }
 
 /** A paused run, as plain JSON. Any runner that is built in the same way can resume it. */
 export interface PauseCheckpoint {
+  /** The version of this format. */
   readonly version: number;
   /** What the run goes on from. The other fields are for showing, and editing them changes nothing. */
   readonly journal: readonly string[];
+  /** That of the first pause. */
   readonly pauseData: PauseData;
+  /** When the run paused, in ms since the epoch. */
   readonly pausedAt: number;
+  /** The stage of the first pause. */
   readonly pausedStageId: string;
+  /** The subflows around that stage. */
   readonly subflowPath: readonly string[];
   /** Of the outermost runner, if that is an agent. */
   readonly sharedState: Readonly<{ history?: readonly LLMMessage[] } & Record<string, unknown>>;
@@ -62,8 +83,11 @@ export interface PauseCheckpoint {
 
 /** What a paused run resolves to. `kind`, `pauseData`, `ask` and `checkIn` are those of the first pause. */
 export interface RunnerPauseOutcome extends Pick<Pause, 'kind' | 'pauseData' | 'ask' | 'checkIn'> {
+  /** Tells it from an answer. `isPaused` looks for it. */
   readonly paused: true;
+  /** All that the run waits for. */
   readonly pauses: readonly Pause[];
+  /** Keep it, and pass it to `resume` with the answer. */
   readonly checkpoint: PauseCheckpoint;
 }
 
@@ -84,10 +108,13 @@ export function isCheckInPause(result: unknown): result is RunnerPauseOutcome & 
 
 /** A person's answer to an `ask` or a `checkIn`. */
 export interface CheckInDecision {
+  /** Whether the call may run. */
   readonly approved: boolean;
+  /** Who decided. */
   readonly by: string;
   /** On a refusal, the model is told this. */
   readonly note?: string;
+  /** When, in ms since the epoch. */
   readonly at: number;
 }
 
@@ -115,4 +142,15 @@ export function isCheckInDecision(value: unknown): value is CheckInDecision {
 
 /** The answer to an `interrupted` pause: what became of the call, or that it is to be made again. */
 export type InterruptedCallReport =
-  { readonly result: unknown } | { readonly error: string } | { readonly retry: true };
+  | {
+      /** The call went through, and gave this. */
+      readonly result: unknown;
+    }
+  | {
+      /** The call failed, with this message. */
+      readonly error: string;
+    }
+  | {
+      /** Make the call again. */
+      readonly retry: true;
+    };

@@ -16,32 +16,43 @@ import { Rebuilt } from '../wasm/instance.js';
 
 /** A call that the model made. One from before this run has iteration 0. */
 export interface ToolCallEntry {
+  /** The tool that was called. */
   readonly name: string;
+  /** The call's arguments. */
   readonly args: Readonly<Record<string, unknown>>;
+  /** The iteration of the call, counted from 1. */
   readonly iteration: number;
 }
 
 /** What a checker is asked. */
 export interface PermissionRequest {
+  /** `tool_call`, or one of those that the checker `governs`. */
   readonly capability: Capability;
+  /** Who wants to act. */
   readonly actor: 'agent';
   /** The tool's name, or `skill:<id>`. */
   readonly target?: string;
   /** The call's arguments, as the model sent them. */
   readonly context?: Readonly<Record<string, unknown>>;
+  /** The conversation so far. */
   readonly history?: readonly LLMMessage[];
+  /** Counts model calls from 1. */
   readonly iteration?: number;
   /** The calls before this one, whether or not they were allowed. */
   readonly sequence?: readonly ToolCallEntry[];
+  /** Whose conversation this is, if the run was told. */
   readonly identity?: MemoryIdentity;
+  /** Aborts when the run does. */
   readonly signal?: AbortSignal;
 }
 
 /** Decides on each tool call. One that throws, or gives no known `result`, denies. */
 export interface PermissionChecker {
+  /** Names the checker in events and errors. */
   readonly name: string;
   /** What it is asked about beside `tool_call`. */
   readonly governs?: readonly Capability[];
+  /** Decides on one request. */
   check(request: PermissionRequest): PermissionDecision | PromiseLike<PermissionDecision>;
 }
 
@@ -49,6 +60,7 @@ type ByRole<Name extends string = string> = Readonly<Record<string, readonly Nam
 
 /** Further limits for some roles. A role that a map leaves out is not limited by that map. */
 export interface RoleRules {
+  /** The capabilities that its tools may have. */
   readonly capabilities?: ByRole<Capability>;
   /** The ids of the skills that it may read. */
   readonly skills?: ByRole;
@@ -64,6 +76,7 @@ const native = /* @__PURE__ */ new WeakMap<object, { readonly policy: PolicyDefi
 /** Allows each role the tools that are listed for it, by their exact names. */
 export class PermissionPolicy implements PermissionChecker {
   readonly name = 'PermissionPolicy';
+  /** The role whose tools are allowed. */
   readonly activeRole: string;
   /** The names of all roles. */
   readonly roles: readonly string[];
@@ -114,6 +127,7 @@ export class PermissionPolicy implements PermissionChecker {
     return this.check({ capability: 'tool_call', actor: 'agent', target }).result === 'allow';
   }
 
+  /** The names of the tools that are listed for the active role. */
   allowedToolIds(): readonly string[] {
     return [...(this.#source[0][this.activeRole] ?? [])];
   }

@@ -18,6 +18,7 @@ export interface StageScope<State> {
   emit(name: string, payload: object): void;
 }
 
+/** The work of a stage, a decider or a branch of a `Chart`. */
 export type StageFunction<State = Record<string, unknown>, Result = unknown> = (
   scope: StageScope<State>,
 ) => Result | Promise<Result>;

@@ -11,6 +11,7 @@ type McpTool = Tool<Readonly<Record<string, unknown>>, string>;
 
 /** A connection to one MCP server. */
 export interface McpClient {
+  /** Names the server in errors, and is each tool's `source`. */
   readonly name: string;
   /** The server's tools. It is asked once. */
   tools(): Promise<McpTool[]>;

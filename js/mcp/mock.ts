@@ -8,7 +8,9 @@ import type { McpSdkClient } from './options.js';
 
 /** A tool of a mock server. */
 export interface MockMcpTool {
+  /** The tool's name on the server. */
   readonly name: string;
+  /** Tells the model when to use the tool. */
   readonly description?: string;
   /** JSON Schema. */
   readonly inputSchema: Readonly<Record<string, unknown>>;
@@ -20,6 +22,7 @@ export interface MockMcpTool {
 export interface MockMcpClientOptions {
   /** `mock-mcp` by default. */
   readonly name?: string;
+  /** What the server offers. */
   readonly tools: readonly MockMcpTool[];
 }
 

@@ -5,17 +5,21 @@ import { HTTP_RULES } from '../providers/http.js';
 
 /** A server that runs as a child process. It needs Node. */
 export interface McpStdioTransport {
+  /** Tells it from an HTTP transport. */
   readonly transport: 'stdio';
   /** A program, which is run without a shell. */
   readonly command: string;
+  /** The program's arguments. */
   readonly args?: readonly string[];
   /** Added to the few variables that the process inherits, such as `PATH` and `HOME`. */
   readonly env?: Readonly<Record<string, string | undefined>>;
+  /** The folder that it runs in. That of this process by default. */
   readonly cwd?: string;
 }
 
 /** A server that speaks Streamable HTTP. */
 export interface McpHttpTransport {
+  /** Tells it from a stdio transport. */
   readonly transport: 'http';
   /** In a browser it may be a path. */
   readonly url: string | URL;
@@ -44,8 +48,11 @@ export interface McpThrottleOptions {
 
 /** A connected client of the official SDK, or a test double of that shape. */
 export interface McpSdkClient {
+  /** Gives a page of the server's tools. */
   listTools(params?: { cursor?: string }): unknown;
+  /** Calls one of them. */
   callTool(params: { name: string; arguments?: Record<string, unknown> }): unknown;
+  /** Ends the connection. */
   close(): unknown;
 }
 

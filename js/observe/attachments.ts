@@ -11,27 +11,47 @@ type Subflow = At<{ subflowId: string; name: string; payload?: unknown }>;
 
 /** A recorder of your own: an id, and any of the hooks. What a hook throws is ignored. */
 export interface CombinedRecorder {
+  /** Attaching it replaces a recorder that has the same. */
   readonly id: string;
+  /** The run began. `payload` is its input. */
   onRunStart?(event: RunEvent): unknown;
+  /** The run answered. `payload` is its output. */
   onRunEnd?(event: RunEvent): unknown;
+  /** The run failed. `message` says why. */
   onRunFailed?(event: RunEvent): unknown;
+  /** The run paused. `payload` is the question. */
   onPause?(event: RunEvent): unknown;
+  /** A paused run goes on. `payload` is the answer. */
   onResume?(event: RunEvent): unknown;
+  /** A stage began. */
   onStageStart?(event: At): unknown;
+  /** A stage ended without an error. Its commit follows. */
   onStageEnd?(event: At): unknown;
+  /** A stage ended without an error, and has committed. */
   onStageExecuted?(event: At<{ description?: string }>): unknown;
+  /** A stage read a key of the state. */
   onRead?(event: At<{ key: string; value: unknown }>): unknown;
+  /** A stage wrote a key of the state. It is called when the stage ends. */
   onWrite?(event: At<{ key: string; value: unknown }>): unknown;
+  /** A stage's writes were committed. */
   onCommit?(event: At<{ mutations: readonly { key: string; value: unknown }[] }>): unknown;
+  /** The run went straight on from one stage to the next. */
   onNext?(event: At<{ from: string; to: string }>): unknown;
+  /** A decider chose a branch. */
   onDecision?(event: At<{ decider: string; chosen: string }>): unknown;
+  /** A fork began its branches. */
   onFork?(event: At<{ parent: string; children: readonly string[] }>): unknown;
+  /** The branches of a fork were selected. `onFork` follows. */
   onSelected?(event: At<{ parent: string; selected: readonly string[] }>): unknown;
+  /** A subflow began. `payload` is its input. */
   onSubflowEntry?(event: Subflow): unknown;
+  /** A subflow ended. `payload` is its output. */
   onSubflowExit?(event: Subflow): unknown;
+  /** The run went back to the stage `target`. */
   onLoop?(event: At<{ target: string; iteration: number }>): unknown;
   /** A stage ended its chart. */
   onBreak?(event: At): unknown;
+  /** A stage failed. */
   onError?(event: At<{ message: string }>): unknown;
   /** Every event of the run. */
   onEmit?(event: EmitEvent): unknown;

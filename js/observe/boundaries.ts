@@ -23,7 +23,9 @@ export type BoundaryEvent =
 
 /** The two ends of a boundary. `exit` is missing while it is open. */
 export interface BoundaryPair {
+  /** Where it began. */
   readonly entry?: Boundary;
+  /** Where it ended. */
   readonly exit?: Boundary;
 }
 
@@ -34,10 +36,12 @@ export class BoundaryRecorder extends NativeRecorder {
   /** Attaching the recorder is all that it needs, so this has nothing left to do. */
   readonly subscribe: (runner?: unknown) => () => void = () => ignore;
 
+  /** Every entry of the row, in order. */
   getEvents(): readonly BoundaryEvent[] {
     return this.row<BoundaryEvent[]>()?.data ?? [];
   }
 
+  /** The entries of one type, in order. */
   getEventsByType<Type extends BoundaryEvent['type']>(type: Type): readonly OfType<BoundaryEvent, Type>[] {
     return this.getEvents().filter((event) => event.type === type) as OfType<BoundaryEvent, Type>[];
   }
@@ -47,11 +51,13 @@ export class BoundaryRecorder extends NativeRecorder {
     return this.getEvents().filter((event): event is Boundary => /^(run|subflow)\./.test(event.type));
   }
 
+  /** The entry and the exit of one subflow, or of the run. */
   getBoundary(runtimeStageId: string): BoundaryPair {
     const [entry, exit] = this.getBoundaries().filter((boundary) => boundary.runtimeStageId === runtimeStageId);
     return { ...(entry && { entry }), ...(exit && { exit }) };
   }
 
+  /** The entry and the exit of the run. */
   getRootBoundary(): BoundaryPair {
     return this.getBoundary('__root__#0');
   }
@@ -84,6 +90,7 @@ export class BoundaryRecorder extends NativeRecorder {
     return this.#aggregates().filter((aggregate) => aggregate.primitiveKind !== undefined);
   }
 
+  /** The `BoundaryEvents` row, as it is now. */
   toSnapshot(): { readonly name: string; readonly data: readonly BoundaryEvent[] } {
     return this.row<BoundaryEvent[]>() ?? { name: 'BoundaryEvents', data: [] };
   }
@@ -95,6 +102,7 @@ export class BoundaryRecorder extends NativeRecorder {
 
 /** What `boundaryRecorder` takes. */
 export interface BoundaryRecorderOptions {
+  /** The id of its row. `boundary` by default. */
   readonly id?: string;
   /** `lean` leaves out payloads, arguments, results and text. */
   readonly snapshot?: 'full' | 'lean';

@@ -9,6 +9,7 @@ import type { Finder } from './redaction.js';
 
 /** The base of the library's own recorders. Each speaks of the latest run that it saw. */
 export class NativeRecorder {
+  /** The id of its row. Attaching it replaces a recorder that has the same. */
   readonly id: string;
   /** @internal */
   readonly find: Finder | undefined;

@@ -15,7 +15,9 @@ import { describeTrust, TrustBoundaries, type TrustBoundariesOptions } from './t
 export interface Recording {
   /** Undefined if nothing has run yet. */
   readonly snapshot: Snapshot | undefined;
+  /** What happened, the oldest first. */
   readonly events: readonly AgentfootprintEvent[];
+  /** The chart that ran. */
   readonly structure: StructureNode;
 }
 

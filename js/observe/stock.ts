@@ -6,6 +6,7 @@ import { NativeRecorder } from './native.js';
 
 /** The latest run in sentences. It names keys and sizes, and quotes no content. */
 export class NarrativeRecorder extends NativeRecorder {
+  /** The sentences in order, each with its depth. */
   getEntries(): readonly NarrativeEntry[] {
     return this.toSnapshot().data;
   }
@@ -15,21 +16,28 @@ export class NarrativeRecorder extends NativeRecorder {
     return this.getEntries().map(({ depth, text }) => '  '.repeat(depth) + text);
   }
 
+  /** The `Narrative` row, as it is now. */
   toSnapshot(): { readonly name: string; readonly data: readonly NarrativeEntry[] } {
     return this.row<NarrativeEntry[]>() ?? { name: 'Narrative', data: [] };
   }
 }
 
 interface Totals {
+  /** From the run's start to its end, in ms. */
   readonly totalDuration: number;
+  /** How many times stages read the state. */
   readonly totalReads: number;
+  /** How many writes stages made to the state. */
   readonly totalWrites: number;
+  /** How many stages committed. */
   readonly totalCommits: number;
+  /** How many times the run ended in a pause. */
   readonly totalPauses: number;
 }
 
 /** The data of the `Metrics` row. */
 export interface MetricsData extends Totals {
+  /** The sums for each stage's name, over all the times that it ran. */
   readonly stages: readonly StageMetrics[];
   /** By `runtimeStageId`. */
   readonly steps: Readonly<Record<string, StepMetrics>>;
@@ -37,14 +45,17 @@ export interface MetricsData extends Totals {
 
 /** The time, reads and writes of the latest run's stages. */
 export class MetricsRecorder extends NativeRecorder {
+  /** How many times stages read the state. */
   reads(): number {
     return this.all().totalReads;
   }
 
+  /** How many writes stages made to the state. */
   writes(): number {
     return this.all().totalWrites;
   }
 
+  /** How many stages committed. */
   commits(): number {
     return this.all().totalCommits;
   }
@@ -54,6 +65,7 @@ export class MetricsRecorder extends NativeRecorder {
     return this.all().stageMetrics.get(name);
   }
 
+  /** The totals, and the figures of each stage by its name. */
   all(): Totals & { readonly stageMetrics: ReadonlyMap<string, StageMetrics> } {
     const { totalDuration, totalReads, totalWrites, totalCommits, totalPauses, stages } = this.toSnapshot().data;
     return {
@@ -66,6 +78,7 @@ export class MetricsRecorder extends NativeRecorder {
     };
   }
 
+  /** The `Metrics` row, as it is now. */
   toSnapshot(): { readonly name: string; readonly data: MetricsData } {
     const data = {
       totalDuration: 0,

@@ -33,6 +33,7 @@ export function describeTrust(options: TrustBoundariesOptions): TrustDefinition 
 
 /** The decisions of middleware, permission checkers and credential providers, without any content. */
 export class TrustBoundaries {
+  /** The id of its row in `snapshot.recorders`. */
   readonly id: string;
   /** @internal It hears from one source at a time, which at first is the recorded runner. */
   hasSource = true;
@@ -44,10 +45,12 @@ export class TrustBoundaries {
     this.#recorder = recorder;
   }
 
+  /** How many facts it has observed, kept and dropped. */
   get counters(): TrustCounters {
     return this.#recorder.use((core) => core.trustCounters() as TrustCounters);
   }
 
+  /** The `TrustBoundaries` row, as it is now. */
   toSnapshot(): RecorderRow & { readonly data: TrustData } {
     return this.#recorder.use((core) => core.trustRow(this.#recorder.find) as RecorderRow & { data: TrustData });
   }

@@ -6,7 +6,18 @@ import type { LLMMessage } from '../generated/types.js';
 
 /** An image or a PDF, as its bytes or as a URL that the vendor fetches. */
 export type Attachment =
-  { readonly mediaType: string; readonly data: Uint8Array } | { readonly mediaType: string; readonly url: string };
+  | {
+      /** Such as `image/png` or `application/pdf`. */
+      readonly mediaType: string;
+      /** The file's bytes. */
+      readonly data: Uint8Array;
+    }
+  | {
+      /** Such as `image/png` or `application/pdf`. */
+      readonly mediaType: string;
+      /** Where the vendor can fetch the file. */
+      readonly url: string;
+    };
 
 /** An attachment as the core takes it: `data` is base64. */
 export interface AttachmentJson {

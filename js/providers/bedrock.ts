@@ -15,8 +15,11 @@ import { onlyOne, RemoteProvider } from './remote.js';
 
 /** What signs a request to AWS. */
 export interface AwsCredentials {
+  /** Identifies the key pair. */
   readonly accessKeyId: string;
+  /** Signs each request. */
   readonly secretAccessKey: string;
+  /** Comes with temporary credentials. */
   readonly sessionToken?: string;
 }
 

@@ -31,10 +31,10 @@ export type ProviderKind = keyof typeof FACTORIES;
 
 /** A `kind`, and the options of the provider of that name. */
 export type CreateProviderOptions = {
-  [Kind in ProviderKind]: { readonly kind: Kind } & Exclude<
-    Parameters<(typeof FACTORIES)[Kind]>[0],
-    string | undefined
-  >;
+  [Kind in ProviderKind]: {
+    /** Which provider to make. */
+    readonly kind: Kind;
+  } & Exclude<Parameters<(typeof FACTORIES)[Kind]>[0], string | undefined>;
 }[ProviderKind];
 
 /** The provider that `kind` names, with the other options. */
@@ -46,8 +46,11 @@ export function createProvider(options: CreateProviderOptions): LLMProvider {
 
 /** A provider, and the `model` to pass along with it. */
 export interface ProviderFromEnv {
+  /** Pass it to `Agent.create`. */
   readonly provider: LLMProvider;
+  /** The model that goes with it. */
   readonly model: string;
+  /** Which provider was found. */
   readonly kind: ProviderKind;
 }
 

@@ -16,7 +16,9 @@ export type LatencyMs = number | readonly [min: number, max: number];
 export interface MockProviderOptions {
   /** One for each call. The call after the last throws. */
   readonly replies?: readonly MockReply[];
+  /** The same text for every call. */
   readonly reply?: string;
+  /** Makes each reply from its request. */
   readonly respond?: (request: LLMRequest) => MockReply | Promise<MockReply>;
   /** `mock` by default. */
   readonly name?: string;

@@ -25,6 +25,7 @@ export interface Vendor {
 
 /** The key of a provider for the browser, where there is no environment, and the two names that only those have. */
 export interface BrowserOptions {
+  /** The vendor's key. Whoever can open the page can read it. */
   readonly apiKey: NonNullable<HttpProviderOptions['apiKey']>;
   /** The whole URL to post to, in place of `baseURL`. */
   readonly apiUrl?: string;

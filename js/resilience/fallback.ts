@@ -6,7 +6,14 @@ import { chain, readChoices } from './chain.js';
 import type { ResilientProvider } from './wrapper.js';
 
 /** A provider, alone or with the model to ask it for. */
-export type ProviderChoice = LLMProvider | { readonly provider: LLMProvider; readonly model: string };
+export type ProviderChoice =
+  | LLMProvider
+  | {
+      /** The provider to ask. */
+      readonly provider: LLMProvider;
+      /** The model's name, as the provider knows it. */
+      readonly model: string;
+    };
 
 /** When to go on to the next provider. */
 export interface WithFallbackOptions {

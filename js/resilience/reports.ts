@@ -4,8 +4,20 @@ import type { ErrorCircuitChanged, ErrorRecovered, ErrorRetried, FallbackTrigger
 
 /** A retry, a recovery, a fallback or a breaker's change of state. Its fields are those of the matching event. */
 export type ResilienceReport = Readonly<
-  | ({ kind: 'retried' } & ErrorRetried)
-  | ({ kind: 'recovered' } & ErrorRecovered)
-  | ({ kind: 'fell-back' } & Omit<FallbackTriggered, 'kind'>)
-  | ({ kind: 'circuit-changed' } & ErrorCircuitChanged)
+  | ({
+      /** A failed call is tried again. */
+      kind: 'retried';
+    } & ErrorRetried)
+  | ({
+      /** A call succeeded after a retry. */
+      kind: 'recovered';
+    } & ErrorRecovered)
+  | ({
+      /** The next provider is asked. */
+      kind: 'fell-back';
+    } & Omit<FallbackTriggered, 'kind'>)
+  | ({
+      /** A breaker's state changed. */
+      kind: 'circuit-changed';
+    } & ErrorCircuitChanged)
 >;

@@ -7,7 +7,9 @@ import type { RunResult } from './runner.js';
 
 /** A runner, or any object with such a method. One of your own is a single step in a recording. */
 export interface RunnerLike {
+  /** Identifies the runner in recordings. */
   readonly id?: string;
+  /** Answers one message. */
   run(input: { readonly message: string }, options?: RunOptions): RunResult | Promise<RunResult>;
 }
 

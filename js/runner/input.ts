@@ -14,6 +14,7 @@ import type { Rebuilt } from '../wasm/instance.js';
 
 /** The input of a run. A plain string means `{ message }`. */
 export interface RunInput {
+  /** What the user says. It cannot be blank. */
   readonly message: string;
   /** Whose conversation this is. Tools and events are told. */
   readonly identity?: MemoryIdentity;
@@ -29,8 +30,11 @@ export interface RunOptions {
   readonly signal?: AbortSignal;
   /** Aborts the run after this long. */
   readonly timeoutMs?: number;
+  /** Copied to each event's `meta`, to tie the run to a trace of yours. */
   readonly traceId?: string;
+  /** Copied to each event's `meta`, to tie the run to a request of yours. */
   readonly correlationId?: string;
+  /** Copied to each event's `meta`. Tools are told too. */
   readonly sessionId?: string;
   /** Used if the input has none. */
   readonly identity?: MemoryIdentity;
@@ -48,7 +52,9 @@ export interface ResumeOptions extends RunOptions {
 
 /** A paused run with the answer to its first pause, for `start`. */
 export interface ResumeInput {
+  /** From the outcome of the run that paused. */
   readonly checkpoint: PauseCheckpoint;
+  /** The answer. */
   readonly input?: unknown;
 }
 

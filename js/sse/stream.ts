@@ -48,6 +48,7 @@ export class SSEFormatter {
     [this.#source, this.#options] = [source, options];
   }
 
+  /** The run's frames, as `toSSE` gives them. */
   stream(): SSEStream {
     return toSSE(this.#source, this.#options);
   }

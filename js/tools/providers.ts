@@ -8,17 +8,23 @@ import type { Tool } from './tool.js';
 
 /** What a tool provider is told. */
 export interface ToolDispatchContext {
+  /** Counts model calls from 1. */
   readonly iteration: number;
   /** The skill that the model read last. */
   readonly activeSkillId?: string;
+  /** The ids of all the skills that are active. */
   readonly activeSkillIds?: readonly string[];
+  /** Whose conversation this is, if the run was told. */
   readonly identity?: MemoryIdentity;
+  /** Aborts when the run does. */
   readonly signal?: AbortSignal;
 }
 
 /** Lists tools, once for each iteration. If it throws, the run fails. */
 export interface ToolProvider {
+  /** Names it in events. */
   readonly id?: string;
+  /** The tools to offer in this iteration. */
   list(context: ToolDispatchContext): readonly Tool[] | Promise<readonly Tool[]>;
 }
 

@@ -8,9 +8,13 @@ import type { Task } from '../host/task.js';
 
 /** The second argument of a tool's `execute`. */
 export interface ToolExecutionContext {
+  /** The id of the call. */
   readonly toolCallId: string;
+  /** Counts model calls from 1. */
   readonly iteration: number;
+  /** The id of the run, as in its events' `meta`. */
   readonly runId: string;
+  /** The run's, if it was given one. */
   readonly sessionId?: string;
   /** Only if the caller gave one. */
   readonly identity?: MemoryIdentity;

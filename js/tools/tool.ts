@@ -12,8 +12,11 @@ import type { ToolExecutionContext } from './tool-context.js';
 
 /** What a `checkIn` rule is told beside the arguments. */
 export interface CheckInContext {
+  /** Counts model calls from 1. */
   readonly iteration: number;
+  /** The id of the call. */
   readonly toolCallId: string;
+  /** The conversation so far. */
   readonly history: readonly LLMMessage[];
 }
 
@@ -35,6 +38,7 @@ export interface ToolTraits<Args = never> {
 
 /** A tool. `defineTool` makes one, and a hand-written object will do too. */
 export interface Tool<Args = never, Result = unknown> extends ToolTraits<Args> {
+  /** The name, description and JSON Schema that the model is shown. */
   readonly schema: LLMToolSchema;
   /** What it returns goes to the model, as JSON unless it is a string. So does the message of what it throws. */
   execute(args: Args, context: ToolExecutionContext): Result | Promise<Result>;
@@ -46,6 +50,7 @@ export interface Tool<Args = never, Result = unknown> extends ToolTraits<Args> {
 
 /** What `defineTool` takes. */
 export interface DefineToolOptions<Args, Result, Schema = Readonly<Record<string, unknown>>> extends ToolTraits<Args> {
+  /** What the model calls it by. Every major vendor accepts 1 to 64 letters, digits, `_` or `-`. */
   readonly name: string;
   /** Tells the model when to use the tool. */
   readonly description: string;
@@ -55,6 +60,7 @@ export interface DefineToolOptions<Args, Result, Schema = Readonly<Record<string
   readonly jsonSchema?: Readonly<Record<string, unknown>>;
   /** Asks the vendor to hold the model's arguments to the schema, which must then meet the vendor's rules. */
   readonly strict?: boolean;
+  /** What it returns goes to the model, as JSON unless it is a string. So does the message of what it throws. */
   readonly execute: (args: Args, context: ToolExecutionContext) => Result | Promise<Result>;
 }
 
@@ -191,7 +197,9 @@ function asRule(
 
 /** What the model gets in place of a result that is longer than `maxToolResultChars`. */
 export interface TruncatedToolResult {
+  /** Marks the result as cut. */
   readonly truncated: true;
+  /** Tells the model why. */
   readonly reason: string;
   /** As much of the start as fits. */
   readonly head?: string;
