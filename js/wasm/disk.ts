@@ -1,8 +1,6 @@
 // Takes the place of embedded.ts in the CommonJS build, which would otherwise hold a second copy of the wasm.
 // That build is for loaders that cannot `require` an ES module, such as Jest's.
 
-// As in embedded.ts, so that the library stays one file.
-import '../api/index.js';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { AgentFootprintError } from '../errors.js';

@@ -1,7 +1,5 @@
 // Takes the place of embedded.ts in runtimes that compile no wasm from bytes, such as Cloudflare Workers.
 
-// As in embedded.ts, so that the library stays one file.
-import '../api/index.js';
 // The path is that of the built package. The user's bundler turns the file into a compiled module.
 import compiled from './full.wasm?module';
 import { glue } from '../generated/wasm/full/glue.js';

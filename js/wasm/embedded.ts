@@ -1,13 +1,13 @@
 // Importing this module makes the embedded wasm the one in use, so that no `init()` is needed.
 
-// Every entry point then uses the whole library, which is thus built as one file. Each file costs start-up time.
-import '../api/index.js';
 import { WASM_BASE64 } from '../generated/wasm/embedded/base64.js';
 import { glue } from '../generated/wasm/embedded/glue.js';
 import { provideBuild } from './instance.js';
 
-/** Node's decoder saves a quarter of the time from process start to first answer. */
+/** A runtime's own decoder saves a quarter of the time to the first answer. */
 function decode(base64: string): Uint8Array<ArrayBuffer> {
+  const standard = Uint8Array as { fromBase64?(base64: string): Uint8Array<ArrayBuffer> };
+  if (standard.fromBase64) return standard.fromBase64(base64);
   if (globalThis.Buffer) return globalThis.Buffer.from(base64, 'base64');
   const binary = atob(base64);
   const bytes = new Uint8Array(binary.length);

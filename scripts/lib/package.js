@@ -4,7 +4,7 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } f
 import { dirname, join } from 'node:path';
 import { writeBase64, writeGlue } from './glue.js';
 import { root, run } from './shell.js';
-import { bringsWasm, libraryEntries } from './subpaths.js';
+import { bringsWasm, EMBEDDED, libraryEntries } from './subpaths.js';
 
 /** Fills `pkg/` from `js/` and the wasm that is built. */
 export async function writePackage() {
@@ -73,17 +73,19 @@ async function writeCommonJs(outdir) {
   }
 }
 
-/** An entry imports `js/wasm/embedded.ts`. Named as `entry.ts?edge`, it gets `js/wasm/edge.ts` in its place. */
-const wasmSources = {
-  name: 'wasm-sources',
+const entriesPlugin = {
+  name: 'entries',
   setup(build) {
     build.onResolve({ filter: /\.ts\?\w+$/ }, ({ path }) => {
       const [file, source] = path.split('?');
       return { path: join(root, file), suffix: `?${source}` };
     });
-    build.onLoad({ filter: /[\\/]entries[\\/]/ }, ({ path, suffix }) => {
-      if (suffix === '') return undefined;
-      const contents = readFileSync(path, 'utf8').replace('/wasm/embedded.js', `/wasm/${suffix.slice(1)}.js`);
+    build.onLoad({ filter: /[\\/]js[\\/]entries[\\/]/ }, ({ path, suffix }) => {
+      const contents = readFileSync(path, 'utf8')
+        // Named as `entry.ts?edge`, an entry takes its wasm from `js/wasm/edge.ts`.
+        .replace(EMBEDDED, suffix ? `../wasm/${suffix.slice(1)}.js` : EMBEDDED)
+        // If every entry uses the whole library, that is built as one file. Each file costs start-up time.
+        .replace(/^(#!.*\n)?/, "$1import '../api/index.js';");
       return { contents, loader: 'ts' };
     });
   },
@@ -97,7 +99,7 @@ async function bundle(options) {
     splitting: true,
     packages: 'external',
     external: ['*.wasm?module'],
-    plugins: [wasmSources],
+    plugins: [entriesPlugin],
     format: 'esm',
     target: 'es2022',
     logLevel: 'warning',

@@ -1,9 +1,12 @@
 // The subpaths of the package. Each file of js/entries/ is one, under its own name.
 // After adding a file there or an alias here, run `npm run exports`.
 
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { root } from './shell.js';
+
+/** What an entry imports, so that it needs no `init()`. */
+export const EMBEDDED = '../wasm/embedded.js';
 
 /** Further names of an entry. */
 const ALIASES = {
@@ -19,8 +22,8 @@ export function libraryEntries() {
   return files.map((file) => basename(file, '.ts')).filter((entry) => entry !== 'cli');
 }
 
-/** `/slim` is handed its wasm, so it is the same in every runtime. */
-export const bringsWasm = (entry) => entry !== 'slim';
+/** One that does not, such as `/slim`, is the same file in an edge runtime. */
+export const bringsWasm = (entry) => readFileSync(join(root, `js/entries/${entry}.ts`), 'utf8').includes(EMBEDDED);
 
 const declarationsOf = (entry) => `./pkg/types/entries/${entry}.d.ts`;
 
