@@ -20,20 +20,23 @@ export async function writeGlue(build, { larger } = {}) {
   writeFileSync(pathOf(build, 'glue.d.ts'), "export declare const glue: import('../../../wasm/exports.js').Glue;\n");
 }
 
-/** wasm-bindgen's module, as its statements and the names that it exports. */
+/** wasm-bindgen's module, as its statements, and its exports as the properties of an object. */
 async function bindingsOf(build) {
   const { build: bundle } = await import('esbuild');
-  const { outputFiles, metafile } = await bundle({
+  const { outputFiles } = await bundle({
     // Without its default export the glue has no `import.meta`, which bundlers trip on.
     stdin: { contents: readFileSync(pathOf(build, 'core.js'), 'utf8').replace(/,\s*__wbg_init as default/, '') },
     bundle: true,
     format: 'esm',
     logLevel: 'error',
-    metafile: true,
     write: false,
   });
-  const code = outputFiles[0].text.replace(/^export \{[^}]*\};\s*$/m, '').replace(/^ *\/\*\*[^]*?\*\/\n/gm, '');
-  return { code, names: Object.values(metafile.outputs)[0].exports.filter((name) => name !== 'initSync') };
+  const [statements, exported] = outputFiles[0].text.split(/^export \{([^}]*)\};/m);
+  const properties = exported.split(',').map((name) => name.trim().replace(/(\w+) as (\w+)/, '$2: $1'));
+  return {
+    code: statements.replace(/^ *\/\*\*[^]*?\*\/\n/gm, ''),
+    properties: properties.filter((name) => name !== 'initSync'),
+  };
 }
 
 /** Whether the one is the other with lines left out. */
@@ -48,7 +51,7 @@ function isPartOf(part, whole) {
  * again after a trap. The finalizers of an instance that has trapped must not call into it.
  * `initSync` is passed over, because it rejects a module of another realm, as at Next.js's edge.
  */
-function factory({ code, names }) {
+function factory({ code, properties }) {
   return `export function glue(module, isAlive) {
 const Registry = globalThis.FinalizationRegistry;
 const FinalizationRegistry = Registry && class extends Registry {
@@ -56,7 +59,7 @@ const FinalizationRegistry = Registry && class extends Registry {
 };
 ${code}
 __wbg_finalize_init(new WebAssembly.Instance(module, __wbg_get_imports()), module);
-return { ${names.join(', ')} };
+return { ${properties.join(', ')} };
 }
 `;
 }

@@ -1,6 +1,7 @@
 // The tarball in Cloudflare's runtime, bundled by Wrangler as for a deployment.
 
 import { readdirSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
@@ -13,7 +14,10 @@ vi.setConfig({ testTimeout: PATIENCE, hookTimeout: PATIENCE });
 
 const DATE = '2026-01-01';
 
-const tool = (name) => join(installPackagingTools(), 'node_modules/.bin', name);
+const tools = installPackagingTools();
+const wrangler = join(tools, 'node_modules/.bin/wrangler');
+// The program itself, because the script in .bin would leave it running when it is ended.
+const workerd = createRequire(join(tools, 'package.json'))('workerd').default;
 
 const project = new Project();
 let modules;
@@ -37,7 +41,7 @@ beforeAll(async () => {
     `--compatibility-date=${DATE}`,
     '--outdir=dist',
   ];
-  await project.run(installRecentNode(), [tool('wrangler'), ...deploy], { XDG_CONFIG_HOME: project.folder });
+  await project.run(installRecentNode(), [wrangler, ...deploy], { XDG_CONFIG_HOME: project.folder });
   modules = ['worker.js', ...readdirSync(join(project.folder, 'dist')).filter((file) => file.includes('.wasm'))];
 });
 afterAll(() => project.remove());
@@ -56,7 +60,7 @@ async function startWorker(date) {
       sockets = [(name = "http", address = "127.0.0.1:0", http = (), service = "main")],
     );`,
   );
-  const port = await project.serve(tool('workerd'), ['serve', 'config.capnp', '--control-fd=1'], /"port":(\d+)\D/);
+  const port = await project.serve(workerd, ['serve', 'config.capnp', '--control-fd=1'], /"port":(\d+)\D/);
   return `http://127.0.0.1:${port}`;
 }
 
