@@ -17,6 +17,18 @@ export type {
   TrustCounters,
   TrustData,
 } from '../generated/types.js';
+export { consoleObservability, type ConsoleObservabilityOptions } from '../enable/console.js';
+export type { Enable } from '../enable/enable.js';
+export type {
+  FlowchartHandle,
+  FlowchartOptions,
+  LocalObservabilityHandle,
+  LocalObservabilityOptions,
+  Trace,
+} from '../enable/flowchart.js';
+export type { StepEdge, StepGraph, StepNode } from '../enable/graph.js';
+export * from '../enable/stock.js';
+export type * from '../enable/types.js';
 export type { CombinedRecorder } from '../observe/attachments.js';
 export * from '../observe/boundaries.js';
 export * from '../observe/embeddings.js';

@@ -1,2 +1,3 @@
 export * from '../api/index.js';
+export { initFlowcharts } from '../enable/flowchart.js';
 export { init } from '../wasm/init.js';

@@ -3,6 +3,8 @@
 import { signed } from '../agent/conversation.js';
 import * as is from '../check.js';
 import { StoreSession } from '../durable/session.js';
+import { type Enable, enableFor } from '../enable/enable.js';
+import { Monitors } from '../enable/monitors.js';
 import { AgentFootprintError } from '../errors.js';
 import { EventDispatcher } from '../events/dispatcher.js';
 import type { Listener, ListenOptions, Subscription } from '../events/types.js';
@@ -81,6 +83,8 @@ export abstract class RunnerBase {
   #spec: { readonly buildTimeStructure: StructureNode } | undefined;
   #uiGroup: { readonly group: unknown } | undefined;
   #lastRunHome: Task['home'] | undefined;
+  #monitors: Monitors | undefined;
+  #enable: Enable | undefined;
 
   /** @internal */
   constructor(blueprint: Blueprint) {
@@ -151,6 +155,8 @@ export abstract class RunnerBase {
     const { message, context, signals, timeoutMs = Infinity, durable, resumption } = launch;
     const [runId, contextJson] = [makeRunId(), context ? is.toJson("The run's input", context) : ''];
     const watchers = method === 'replay' ? undefined : this.attachments.forRun();
+    const monitors = method === 'replay' ? undefined : this.#monitors;
+    if (monitors) audiences = [...audiences, monitors.events];
     const task: Task = new Task(this.#slots, {
       runId,
       sessionId: context?.sessionId,
@@ -164,6 +170,7 @@ export abstract class RunnerBase {
         const checkpoint = isSuccess ? undefined : (outcome as AgentFootprintError).checkpoint;
         if (checkpoint) Object.assign(outcome as object, { checkpoint: signed(checkpoint, this.blueprint.givenId) });
         this.runs.end(task, isSuccess, outcome);
+        monitors?.end(task, isSuccess, outcome);
         onEnd(isSuccess, outcome, extra);
       },
     });
@@ -175,6 +182,7 @@ export abstract class RunnerBase {
       if (durable ?? resumption) exports.continueRun(task.id, resumption, durable?.key);
     });
     watchers?.begin(task);
+    monitors?.begin(task, message);
     if (method !== 'replay') this.runs.begin(task);
     if (timeoutMs < Infinity) task.abortAfter(timeoutMs);
     signals?.forEach((signal) => task.abortOn(signal));
@@ -240,7 +248,27 @@ export abstract class RunnerBase {
       compositionPath: [],
       runId: 'consumer-scope',
     };
-    this.#dispatcher.dispatch({ type: name, payload, meta });
+    const event = { type: name, payload, meta };
+    this.#dispatcher.dispatch(event);
+    this.#monitors?.events.dispatch(event);
+  }
+
+  /** Sends this runner's events, costs, status or steps to a strategy or a callback, from the next run on. */
+  get enable(): Enable {
+    return (this.#enable ??= enableFor(this));
+  }
+
+  /** Flushes every enabled strategy, and then stops them unless `stop` is false. Runs are not affected. */
+  async shutdown(options: { readonly stop?: boolean } = {}): Promise<void> {
+    is.checkOptions('shutdown()', options, { stop: is.boolean });
+    const monitors = [...this.monitors.all];
+    await Promise.all(monitors.map(async (monitor) => monitor.flush?.()));
+    if (options.stop !== false) await Promise.all(monitors.map(async (monitor) => monitor.stop?.()));
+  }
+
+  /** @internal Made at first use, so that a runner which nobody monitors pays nothing. */
+  get monitors(): Monitors {
+    return (this.#monitors ??= new Monitors());
   }
 
   /** Attaches a recorder from the next run on, in place of any with the same id. Returns a function that detaches it. */
