@@ -53,6 +53,8 @@ export class Task {
   readonly home: Instance = instance();
   readonly parts: TaskParts;
   isOver = false;
+  /** Runs each operation and request, for a tracer that makes a span active around it. */
+  around: (<T>(op: HostOp | 'fetch', ticket: number, operands: unknown[], work: () => T) => T) | undefined;
   readonly #tape = new TapeReader(this.home.strings, this);
   #event: unknown;
   #meta: unknown;
@@ -200,7 +202,9 @@ export class Task {
     if (this.#deadline && Date.now() >= this.#deadline.at) this.#deadline.expire();
     if (this.isOver) return;
     try {
-      const result: unknown = operations[op](this, ticket, a, b, c, d, e);
+      const result: unknown = this.around
+        ? this.#performAround(op, ticket, [a, b, c, d, e])
+        : operations[op](this, ticket, a, b, c, d, e);
       if (!isThenable(result)) return this.#answer(op, ticket, result);
       Promise.resolve(result).then(
         (value) => this.#answer(op, ticket, value),
@@ -209,6 +213,10 @@ export class Task {
     } catch (thrown) {
       this.#refuse(ticket, thrown);
     }
+  }
+
+  #performAround(op: HostOp, ticket: number, operands: [never, never, never, never, never]): unknown {
+    return this.around?.(op, ticket, operands, () => operations[op](this, ticket, ...operands));
   }
 
   #answer(op: HostOp, ticket: number, value: unknown): void {
@@ -266,7 +274,8 @@ export class Task {
 
   async fetch(ticket: number, own: HostSlot | undefined, url: string, init: RequestInit): Promise<Response> {
     init.signal = this.signal(ticket);
-    const given = await (own === undefined ? fetch : this.slot<typeof fetch>(own))(url, init);
+    const send = (): Promise<Response> => (own === undefined ? fetch : this.slot<typeof fetch>(own))(url, init);
+    const given = await (this.around ? this.around('fetch', ticket, [], send) : send());
     // What only looks like a Response could throw while wasm reads it.
     const response = given instanceof Response ? given : new Response(bodyOf(given), given);
     if (response.body?.locked) throw new TypeError('fetch must give an unread web Response');
