@@ -1,9 +1,9 @@
-// `runner.enable`: the options of each call, checked.
+// `runner.enable`: its calls, and the two that every bundle has.
 
 import * as is from '../check.js';
 import { AgentFootprintError } from '../errors.js';
 import type { RunnerBase } from '../runner/runner.js';
-import { costFeed, eventFeed, statusFeed } from './feeds.js';
+import { costFeed, eventFeed } from './feeds.js';
 import type {
   FlowchartHandle,
   FlowchartOptions,
@@ -27,23 +27,16 @@ export interface Enable {
   localObservability(options?: LocalObservabilityOptions): LocalObservabilityHandle;
 }
 
-/** @internal */
-export interface Charts {
-  flowchart(runner: RunnerBase, options: FlowchartOptions): FlowchartHandle;
-  localObservability(runner: RunnerBase, options: LocalObservabilityOptions): LocalObservabilityHandle;
-}
+type Views = Pick<Enable, 'liveStatus' | 'flowchart' | 'localObservability'>;
 
-/** Every runner reaches this file, so these two calls are linked in from outside, and `/slim` can do without them. */
-let linked: Charts | undefined;
+/** Every runner reaches this file, so the larger calls are linked in from outside, and `/slim` can do without them. */
+let viewsFor: (runner: RunnerBase) => Views = () => {
+  throw new AgentFootprintError('ERR_NOT_INITIALIZED', 'With agentfootprint-wasm/slim, first call `initViews()`.');
+};
 
 /** @internal */
-export function linkCharts(given: Charts): void {
-  linked = given;
-}
-
-function charts(): Charts {
-  if (linked) return linked;
-  throw new AgentFootprintError('ERR_NOT_INITIALIZED', 'With agentfootprint-wasm/slim, first call `initFlowcharts()`.');
+export function linkViews(given: typeof viewsFor): void {
+  viewsFor = given;
 }
 
 const share: is.Rule = [(value) => typeof value === 'number' && value >= 0 && value <= 1, 'a number from 0 to 1'];
@@ -59,14 +52,8 @@ export function enableFor(runner: RunnerBase): Enable {
       checkStrategy('cost', options, 'recordCost');
       return subscribe(runner.monitors, options, costFeed(options));
     },
-    liveStatus(options) {
-      checkStrategy('liveStatus', options, 'renderStatus', { templates: is.strings, appName: is.text });
-      is.check('enable.liveStatus(): `strategy`', options.strategy, is.object);
-      for (const key in options.templates)
-        if (!/^(idle|streaming|paused|tool(\..+)?)$/.test(key)) throw is.unsupported('templates', key);
-      return subscribe(runner.monitors, options, statusFeed(options, runner.name));
-    },
-    flowchart: (options = {}) => charts().flowchart(runner, options),
-    localObservability: (options = {}) => charts().localObservability(runner, options),
+    liveStatus: (options) => viewsFor(runner).liveStatus(options),
+    flowchart: (options) => viewsFor(runner).flowchart(options),
+    localObservability: (options) => viewsFor(runner).localObservability(options),
   };
 }

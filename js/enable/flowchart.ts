@@ -1,11 +1,9 @@
 // The graph and the trace of each run, read from the core's record of its boundaries.
 
-import * as is from '../check.js';
 import type { Snapshot, StructureNode } from '../generated/types.js';
 import { contain } from '../host/values.js';
 import { type BoundaryEvent, BoundaryRecorder } from '../observe/boundaries.js';
 import type { RunnerBase } from '../runner/runner.js';
-import { linkCharts } from './enable.js';
 import { graphOf, type StepGraph } from './graph.js';
 import type { Monitor } from './monitors.js';
 
@@ -50,34 +48,10 @@ export interface LocalObservabilityHandle extends FlowchartHandle {
   getTrace(): Trace;
 }
 
-/** Adds `enable.flowchart` and `enable.localObservability`, which `/slim` leaves out until then to save download. */
-export function initFlowcharts(): void {
-  linkCharts({
-    flowchart(runner, options) {
-      is.checkOptions('enable.flowchart()', options, { onUpdate: is.func });
-      return followRuns(runner, { onLive: options.onUpdate });
-    },
-    localObservability(runner, options) {
-      const where = 'enable.localObservability()';
-      is.checkOptions(where, options, {
-        onLive: is.func,
-        onRecorded: is.func,
-        redact: is.func,
-        includeSnapshot: is.boolean,
-      });
-      if (options.redact && options.includeSnapshot) {
-        const advice = 'The snapshot would hold all that `redact` takes out. recordRun() can redact both.';
-        throw is.unsupported(`${where} with \`redact\``, 'includeSnapshot', advice);
-      }
-      return followRuns(runner, options);
-    },
-  });
-}
-
 /** A recording, because that adds no row to the run's snapshot. Its events are not needed. */
 const newRecorder = (): BoundaryRecorder => new BoundaryRecorder({ kind: 'recording', id: 'boundary', maxEvents: 1 });
 
-function followRuns(runner: RunnerBase, options: LocalObservabilityOptions): LocalObservabilityHandle {
+export function followRuns(runner: RunnerBase, options: LocalObservabilityOptions): LocalObservabilityHandle {
   const { onLive, onRecorded, redact, includeSnapshot } = options;
   const [{ all, events }, boundary, runs] = [runner.monitors, newRecorder(), new Map<string, BoundaryRecorder>()];
   let latest: string | undefined;

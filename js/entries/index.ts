@@ -1,6 +1,6 @@
 import '../wasm/embedded.js';
-import { initFlowcharts } from '../enable/flowchart.js';
+import { initViews } from '../enable/views.js';
 
 export * from '../api/index.js';
 
-initFlowcharts();
+initViews();

@@ -1,3 +1,3 @@
 export * from '../api/index.js';
-export { initFlowcharts } from '../enable/flowchart.js';
+export { initViews } from '../enable/views.js';
 export { init } from '../wasm/init.js';

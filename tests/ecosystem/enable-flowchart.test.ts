@@ -130,18 +130,18 @@ test('after unsubscribe nothing is called, even for a run in flight', async () =
   expect(calls).toEqual([]);
 });
 
-test('with /slim, flowcharts wait for initFlowcharts()', () => {
+test('with /slim, flowcharts wait for initViews()', () => {
   const input = `
     import { readFileSync } from 'node:fs';
-    import { Agent, init, initFlowcharts, mock } from 'agentfootprint-wasm/slim';
+    import { Agent, init, initViews, mock } from 'agentfootprint-wasm/slim';
     await init(readFileSync('pkg/core.wasm'));
     const agent = Agent.create({ provider: mock({ chunkDelayMs: 0 }), model: 'm' }).build();
     try { agent.enable.flowchart(); } catch (error) { console.log(error.message); }
-    initFlowcharts();
+    initViews();
     const chart = agent.enable.flowchart();
     await agent.run('go');
     console.log(chart.getSnapshot().nodes[0].kind);`;
   expect(execFileSync(process.execPath, ['--input-type=module'], { input, encoding: 'utf8' })).toMatch(
-    /initFlowcharts\(\).*\nuser->llm\n$/,
+    /initViews\(\).*\nuser->llm\n$/,
   );
 });
