@@ -10,7 +10,8 @@ type Traits = Partial<Pick<ProviderError, 'status' | 'vendorCode' | 'retryable' 
 /** The AI SDK has no error of its own for this, so it is known by the vendors' words. */
 const OVERFLOW = /context[_ ](length|window|size)|(prompt|input) is too long|exceeds the maximum number of tokens/i;
 /** Errors that the same request would meet again. */
-const LASTING = /^AI_(UnsupportedFunctionality|InvalidArgument|InvalidPrompt|LoadAPIKey|LoadSetting|NoSuchModel)Error$/;
+const LASTING =
+  /^AI_(UnsupportedFunctionality|InvalidArgument|InvalidPrompt|LoadAPIKey|LoadSetting|NoSuch(Model|Provider))Error$/;
 
 export const UNFINISHED = 'the stream ended before the model said that it had finished';
 

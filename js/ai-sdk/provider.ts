@@ -63,7 +63,7 @@ export function aiSdk(
       : response;
 
   async function complete(request: LLMRequest): Promise<LLMResponse> {
-    const model = modelFor(request);
+    const model = await attempt(name, request, () => modelFor(request));
     const call = await callOptions(name, model, request, settings);
     const result = await attempt(name, request, () => model.doGenerate(call));
     warn(result.warnings);
@@ -71,7 +71,7 @@ export function aiSdk(
   }
 
   async function* stream(request: LLMRequest): AsyncGenerator<LLMChunk> {
-    const model = modelFor(request);
+    const model = await attempt(name, request, () => modelFor(request));
     const call = await callOptions(name, model, request, settings);
     const opened = await attempt(name, request, () => model.doStream(call));
     const reply = new Reply(name, model.provider);
@@ -108,7 +108,7 @@ function checked(model: unknown): LanguageModelV4 {
   return model as LanguageModelV4;
 }
 
-async function attempt<T>(name: string, { signal }: LLMRequest, call: () => PromiseLike<T>): Promise<T> {
+async function attempt<T>(name: string, { signal }: LLMRequest, call: () => T | PromiseLike<T>): Promise<T> {
   try {
     signal?.throwIfAborted();
     return await call();

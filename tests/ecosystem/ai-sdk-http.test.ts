@@ -151,6 +151,18 @@ test("a provider or a registry is asked for the runner's model, and an LLMCall d
   ]);
 });
 
+test('a model that the registry lacks is not retried', async () => {
+  const { agent, payloads } = setUp([], undefined, {
+    provider: retrying(aiSdk(createProviderRegistry({}))),
+    model: 'nobody:m',
+  });
+  expect(await failureOf(agent.run('Hi'))).toMatchObject({
+    retryable: false,
+    message: expect.stringContaining('nobody'),
+  });
+  expect(payloads('error.retried')).toEqual([]);
+});
+
 test('a given model is priced by its own id, with cached tokens billed once', async () => {
   const pricingTable = {
     name: 'list',
