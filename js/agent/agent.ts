@@ -19,8 +19,11 @@ export type OutputContractUnmet = Omit<AgentOutputContractUnmet, 'iteration'>;
 
 /** The call at which the agent's last run is paused. */
 export interface PendingQuestion {
+  /** The tool that waits. */
   readonly toolName?: string;
+  /** The id of its call. */
   readonly toolCallId?: string;
+  /** What it asked, if that is text. */
   readonly question?: string;
 }
 
@@ -44,12 +47,13 @@ export class Agent<Output = unknown> extends RunnerBase {
     this.#parts = parts;
   }
 
+  /** Begins the definition of an agent. */
   static create(options: AgentOptions): AgentBuilder {
     return new AgentBuilder(options);
   }
 
   /** Runs to the end, and gives the answer as the output schema's value. It rejects if the run pauses. */
-  async runTyped<T = Output>(input: RunInput | string, options?: RunOptions): Promise<T> {
+  async runTyped<T = Output>(input: RunInput | string, options?: RunOptions): Promise<NoInfer<T>> {
     this.#parser('runTyped()');
     let failure: TypedFailure | undefined;
     const launch = (): Launch => readLaunch(this.blueprint, 'runTyped', input, options);
@@ -63,12 +67,12 @@ export class Agent<Output = unknown> extends RunnerBase {
   }
 
   /** Reads an answer with the output schema. It throws `OutputSchemaError`, and uses no fallback. */
-  parseOutput<T = Output>(raw: string): T {
+  parseOutput<T = Output>(raw: string): NoInfer<T> {
     return applyOutputSchema(raw, this.#parser('parseOutput()')) as T;
   }
 
   /** The same, with the fallback, and for an asynchronous schema too. */
-  parseOutputAsync<T = Output>(raw: string): Promise<T> {
+  parseOutputAsync<T = Output>(raw: string): Promise<NoInfer<T>> {
     return this.#parseOrFallBack(raw, undefined) as Promise<T>;
   }
 

@@ -20,10 +20,15 @@ import { checkWindow, type CompactionOptions, summarizeOldest, type WindowStrate
 
 /** All that has a say in a turn, by the moment at which it acts. */
 export interface ActOptions {
+  /** Reviews the user's message. */
   readonly input?: readonly MessageMiddleware[];
+  /** Reviews each call before its tool runs. */
   readonly beforeTool?: readonly ToolMiddleware[];
+  /** Reviews each result before the model sees it. */
   readonly afterTool?: readonly ToolMiddleware[];
+  /** Keeps the conversation short. */
   readonly window?: WindowStrategy;
+  /** Reviews the final answer. */
   readonly output?: readonly MessageMiddleware[];
 }
 
@@ -56,6 +61,7 @@ export class AgentBuilder<Output = unknown> {
     return this.#add(this.#tools, tool.schema.name, tool, 'a tool named');
   }
 
+  /** Adds each of these tools. */
   tools(tools: readonly Tool[]): this {
     is.check('tools(): the argument', tools, is.listOf(is.object));
     return tools.reduce((builder: this, tool) => builder.tool(tool), this);
@@ -83,6 +89,7 @@ export class AgentBuilder<Output = unknown> {
     return this.injection(instruction);
   }
 
+  /** Adds each of these instructions. */
   instructions(instructions: readonly Injection[]): this {
     is.check('instructions(): the argument', instructions, is.listOf(is.object));
     return instructions.reduce((builder: this, instruction) => builder.injection(instruction), this);

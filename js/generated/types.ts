@@ -1194,6 +1194,9 @@ inspect: HostSlot, };
 
 export type ResponsesFormat = { reasoning?: boolean, };
 
+/**
+ * The most that a tool may return, past which the model is asked to narrow its call.
+ */
 export type ResultCeiling = { 
 /**
  * A longer result is replaced by a refusal.

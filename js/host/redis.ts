@@ -6,7 +6,9 @@ import { importPeer } from './peers.js';
 
 /** The part of an ioredis client that the stores use. */
 export interface RedisClient {
+  /** Runs a Lua script. */
   eval(script: string, keyCount: number, ...keysAndArguments: (string | number)[]): Promise<unknown>;
+  /** Closes the connection. */
   quit(): Promise<unknown>;
 }
 

@@ -35,8 +35,11 @@ import {
 
 /** What a `groupTranslator` is told about a runner. */
 export interface GroupMetadata {
+  /** `Agent`, `Sequence`, and so on. */
   readonly kind: string;
+  /** The runner's id. */
   readonly id: string;
+  /** The runner's name. */
   readonly name: string;
   /** The runners that it is made of. */
   readonly members: readonly { readonly memberId: string; readonly runner: RunnerLike }[];
@@ -44,7 +47,9 @@ export interface GroupMetadata {
 
 /** The options that every runner takes. */
 export interface RunnerOptions {
+  /** Names it in events, recordings and checkpoints. */
   readonly id?: string;
+  /** What a viewer calls it. */
   readonly name?: string;
   /** Makes a viewer's own description of the runner, which `getUIGroup()` returns. */
   readonly groupTranslator?: (group: GroupMetadata) => unknown;
@@ -68,7 +73,9 @@ export type Runner = RunnerBase;
 
 /** What every runner can do. One runner serves any number of runs at once. */
 export abstract class RunnerBase {
+  /** Names it in events, recordings and checkpoints. */
   readonly id: string;
+  /** What a viewer calls it. */
   readonly name: string;
   /** @internal */
   readonly core: Rebuilt<RunnerCore>;
@@ -226,6 +233,7 @@ export abstract class RunnerBase {
     this.#dispatcher.off(type, listener);
   }
 
+  /** Ends every subscription that `on` and `once` made. */
   removeAllListeners(): void {
     this.#dispatcher.removeAllListeners();
   }

@@ -42,6 +42,7 @@ definitions! {
         mode: Option<CredentialMode>,
     }
 
+    /// The most that a tool may return, past which the model is asked to narrow its call.
     #[derive(Clone)]
     ResultCeiling {
         /// A longer result is replaced by a refusal.
