@@ -1,41 +1,16 @@
 // The cost per step of middleware, permissions, a window and each store, from 10 to 1,000 steps.
 
 import { mkdtempSync, rmSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { once } from 'node:events';
-import { build } from 'esbuild';
 import { FileRunStore, RedisRunStore } from '../pkg/index.js';
-import { launchBrowser } from '../scripts/lib/browser.js';
 import { startRedis } from '../scripts/lib/redis.js';
 import { costsPerStep, GUARDS, SIZES } from './guards/steps.js';
+import { inChromium } from './harness/chromium.js';
 
 const printRow = (row) => console.log(`| ${row.join(' | ')} |`);
 function report(name, costs) {
   printRow([name, ...costs.map((cost) => cost.toFixed(0)), (costs.at(-1) / costs[0]).toFixed(2)]);
-}
-
-async function inChromium() {
-  const contents = `import { IndexedDbRunStore } from '../pkg/index.js'; import { costsPerStep } from './guards/steps.js';
-    window.measure = () => costsPerStep({ store: new IndexedDbRunStore('bench') });`;
-  const { outputFiles } = await build({
-    stdin: { contents, resolveDir: import.meta.dirname },
-    bundle: true,
-    write: false,
-  });
-  const server = createServer((_, response) => response.end('<!doctype html>')).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const browser = await launchBrowser();
-  try {
-    const page = await browser.newPage();
-    await page.goto(`http://127.0.0.1:${server.address().port}`);
-    await page.addScriptTag({ content: outputFiles[0].text });
-    return await page.evaluate('measure()');
-  } finally {
-    await browser.close();
-    server.close();
-  }
 }
 
 console.log('\nWall time of one step in µs, with 1 KB results. A growth of 1 is linear, and 100 is quadratic.\n');
@@ -51,4 +26,8 @@ try {
   rmSync(folder, { recursive: true });
   await redis.stop();
 }
-report('IndexedDbRunStore, in Chromium', await inChromium());
+report(
+  'IndexedDbRunStore, in Chromium',
+  await inChromium(`import { IndexedDbRunStore } from '../pkg/index.js'; import { costsPerStep } from './guards/steps.js';
+    window.measure = () => costsPerStep({ store: new IndexedDbRunStore('bench') });`),
+);

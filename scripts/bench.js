@@ -1,5 +1,5 @@
 // Builds the package, installs the peers, and runs the benchmarks with the arguments given.
-// With none, it also times the guards and the run stores.
+// With none, it also times the guards, the run stores and memory.
 
 import { join } from 'node:path';
 import { setUpAndBuild } from './lib/ready.js';
@@ -8,5 +8,6 @@ import { handOver, root, run } from './lib/shell.js';
 
 await setUpAndBuild();
 installPackages(join(root, 'bench'));
-if (process.argv.length === 2) run(process.execPath, ['bench/guards.js'], { stdio: 'inherit' });
+if (process.argv.length === 2)
+  for (const script of ['bench/guards.js', 'bench/memory.js']) run(process.execPath, [script], { stdio: 'inherit' });
 handOver(process.execPath, ['bench/run.js', ...process.argv.slice(2)]);

@@ -2,18 +2,29 @@
 
 /** An AI SDK language model, such as `openai('gpt-4o')` from `@ai-sdk/openai`. */
 export interface AiSdkModel {
+  /** The version of the interface that it implements. */
   readonly specificationVersion: 'v2' | 'v3' | 'v4';
+  /** Its provider's name. */
   readonly provider: string;
+  /** The model's id. */
   readonly modelId: string;
+  /** Gives a whole reply. */
   doGenerate(options: never): PromiseLike<unknown>;
+  /** Streams a reply. */
   doStream(options: never): PromiseLike<unknown>;
 }
 
 /** An AI SDK provider or registry, or any function, that gives the model with an id. */
-export type AiSdkModels = ((modelId: never) => AiSdkModel) | { languageModel(modelId: never): AiSdkModel };
+export type AiSdkModels =
+  | ((modelId: never) => AiSdkModel)
+  | {
+      /** The model with this id. */
+      languageModel(modelId: never): AiSdkModel;
+    };
 
 /** A model's notice that it ignored or changed something. Its other fields depend on the specification version. */
 export interface AiSdkWarning {
+  /** What kind of notice it is. */
   readonly type: string;
   readonly [detail: string]: unknown;
 }
@@ -24,10 +35,15 @@ export interface AiSdkOptions {
   readonly name?: string;
   /** A vendor's own settings, by its name, as in the AI SDK. */
   readonly providerOptions?: Readonly<Record<string, Readonly<Record<string, unknown>>>>;
+  /** Samples among the likeliest tokens that make up this share. */
   readonly topP?: number;
+  /** Samples among this many of the likeliest tokens. */
   readonly topK?: number;
+  /** Discourages tokens that have appeared. */
   readonly presencePenalty?: number;
+  /** Discourages tokens by how often they have appeared. */
   readonly frequencyPenalty?: number;
+  /** For repeatable sampling, where the model has it. */
   readonly seed?: number;
   /** Whether the model heeds a forced tool choice. True by default. */
   readonly carriesForcedToolChoice?: boolean;

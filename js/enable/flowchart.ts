@@ -29,22 +29,29 @@ export interface LocalObservabilityOptions {
 export interface Trace {
   /** Absent before any run. */
   readonly runId?: string;
+  /** Its boundaries, in order. */
   readonly events: readonly BoundaryEvent[];
+  /** The runner's chart. */
   readonly structure: StructureNode;
   /** Whether the events went through `redact`. */
   readonly redaction: 'none' | 'custom';
+  /** Only with `includeSnapshot`. */
   readonly snapshot?: Snapshot;
 }
 
 /** An enabled flowchart. It speaks of the latest run, and throws `ERR_AMBIGUOUS_RUN` if that overlapped another. */
 export interface FlowchartHandle {
+  /** The steps so far. */
   getSnapshot(): StepGraph;
+  /** The recorder that the graph is drawn from. */
   readonly boundary: BoundaryRecorder;
+  /** Stops following runs. */
   unsubscribe(): void;
 }
 
 /** An enabled flowchart that also gives the latest run's trace. */
 export interface LocalObservabilityHandle extends FlowchartHandle {
+  /** The trace so far. */
   getTrace(): Trace;
 }
 

@@ -5,13 +5,17 @@ import type { BoundaryEvent } from '../observe/boundaries.js';
 
 /** A nested runner, a model call after a message or after tools, or a tool call. It holds no content. */
 export interface StepNode {
+  /** Unique in its graph. */
   readonly id: string;
+  /** A nested runner, a model call by what it answers, or a tool call. */
   readonly kind: 'subflow' | 'user->llm' | 'tool->llm' | 'llm->tool';
   /** The name of the step, the model or the tool. */
   readonly label: string;
+  /** The stage that it ran in. */
   readonly runtimeStageId: string;
   /** It starts with `__root__`. */
   readonly subflowPath: readonly string[];
+  /** When it began, since the start of the run. */
   readonly startOffsetMs: number;
   /** Absent unless the step has ended. */
   readonly endOffsetMs?: number;
@@ -21,9 +25,13 @@ export interface StepNode {
 
 /** `to` began after `from` had ended, or is the first step inside it. */
 export interface StepEdge {
+  /** Unique in its graph. */
   readonly id: string;
+  /** The id of the earlier step. */
   readonly from: string;
+  /** The id of the later step. */
   readonly to: string;
+  /** One step follows the other. */
   readonly kind: 'next';
 }
 
@@ -31,7 +39,9 @@ export interface StepEdge {
 export interface StepGraph {
   /** Absent before any run. */
   readonly runId?: string;
+  /** The steps, in the order of their starts. */
   readonly nodes: readonly StepNode[];
+  /** Which follows which. */
   readonly edges: readonly StepEdge[];
   /** The latest step that is still going. */
   readonly activeNodeId?: string;

@@ -15,9 +15,11 @@ export interface InMemorySinkCostOptions {
 export interface InMemorySinkCostStrategy extends CostStrategy {
   /** A copy of the kept ticks, the oldest first. */
   getTicks(): readonly CostTick[];
+  /** How many ticks are kept. */
   getTicksCount(): number;
   /** The kept ticks from this position on. */
   getTicksSince(position: number): readonly CostTick[];
+  /** Drops them all. */
   clear(): void;
 }
 

@@ -6,6 +6,7 @@ import type { AgentfootprintEvent } from '../events/types.js';
 
 /** What every strategy may have. Any method but `validate` may be async. */
 export interface Strategy {
+  /** Names it in errors. */
   readonly name?: string;
   /** The strategy's description of itself. The library does not read it. */
   readonly capabilities?: Readonly<Record<string, unknown>>;
@@ -19,6 +20,7 @@ export interface Strategy {
 
 /** Takes a runner's events. */
 export interface ObservabilityStrategy extends Strategy {
+  /** Is called with each event. */
   exportEvent(event: AgentfootprintEvent): unknown;
   /** Of the tier's events, it gets only those of these exact types. */
   readonly relevantEventTypes?: readonly string[];
@@ -26,20 +28,31 @@ export interface ObservabilityStrategy extends Strategy {
 
 /** What one model call cost, and the total of the `Agent` or `LLMCall` that made it. */
 export interface CostTick {
+  /** The run. */
   readonly runId: string;
+  /** The stage that made the call. */
   readonly runtimeStageId: string;
+  /** The model that answered. */
   readonly model: string;
+  /** Its provider. */
   readonly provider?: string;
+  /** This call's input. */
   readonly recentInputTokens: number;
+  /** This call's output. */
   readonly recentOutputTokens: number;
+  /** This call's cost. */
   readonly recentCostUsd: number;
+  /** The input so far. */
   readonly cumulativeInputTokens: number;
+  /** The output so far. */
   readonly cumulativeOutputTokens: number;
+  /** The cost so far. */
   readonly cumulativeCostUsd: number;
 }
 
 /** Takes the cost of each model call. */
 export interface CostStrategy extends Strategy {
+  /** Is called after each priced model call. */
   recordCost(tick: CostTick): unknown;
 }
 
@@ -48,13 +61,17 @@ export type StatusState = 'idle' | 'streaming' | 'tool' | 'paused';
 
 /** A run's new status line. */
 export interface StatusUpdate {
+  /** The text to show. */
   readonly line: string;
+  /** What the run is doing. */
   readonly state: StatusState;
+  /** The run. */
   readonly runId: string;
 }
 
 /** Shows a status line. */
 export interface LiveStatusStrategy extends Strategy {
+  /** Is called when the line changes. */
   renderStatus(update: StatusUpdate): unknown;
 }
 

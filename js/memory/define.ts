@@ -29,19 +29,25 @@ export type Corpus = MemoryIdentity | ((identity: MemoryIdentity) => MemoryIdent
 
 /** What memories and retrievers both take. */
 export interface CommonMemoryOptions {
+  /** Names it among the memories of an agent. */
   readonly id: string;
+  /** Where its entries are kept. */
   readonly store: MemoryStore;
   /** For people who read a recording. */
   readonly description?: string;
+  /** Whose entries it uses, in place of the run's identity. */
   readonly corpus?: Corpus;
   /** `turn-start` by default. With `every-iteration`, the store is read again before each model call. */
   readonly timing?: MemoryTiming;
+  /** What is masked in all that it writes, recalls or has embedded. */
   readonly redact?: MemoryRedaction;
 }
 
 /** What `defineMemory` takes. */
 export interface DefineMemoryOptions extends CommonMemoryOptions {
+  /** What it writes: messages, facts, one-line beats, or whole runs. */
   readonly type: MemoryType;
+  /** How it chooses or distils its entries. */
   readonly strategy: MemoryStrategy;
   /** It recalls, and writes nothing. */
   readonly readOnly?: boolean;
@@ -56,6 +62,7 @@ export interface DefineRAGOptions extends CommonMemoryOptions, RetrievalOptions 
 
 /** What an agent's `memory` and `rag` take. Any number of agents can share one. */
 export interface MemoryDefinition extends Omit<DefineMemoryOptions, 'strategy'> {
+  /** The kind of its strategy. */
   readonly strategy: MemoryStrategy['kind'];
   readonly timing: MemoryTiming;
 }

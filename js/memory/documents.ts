@@ -17,10 +17,13 @@ const MAX_BATCH_CHARS = 150_000;
 
 /** A text to retrieve from. Of its `metadata`, the model is shown `doc` or `source`, `page` and `heading`. */
 export interface RagDocument {
+  /** Indexing the same id again replaces the document. */
   readonly id: string;
+  /** Its text. */
   readonly content?: string;
   /** Another name for `content`. */
   readonly text?: string;
+  /** Stored with each of its passages. */
   readonly metadata?: Readonly<Record<string, unknown>>;
 }
 
@@ -30,9 +33,11 @@ export interface IndexDocumentsOptions {
   readonly identity?: MemoryIdentity;
   /** Stored with the vectors in place of the embedder's `id`. */
   readonly embedderId?: string;
+  /** The tier of the passages. */
   readonly tier?: MemoryTier;
   /** How long the passages last. */
   readonly ttlMs?: number;
+  /** Stops the indexing. The batches that are stored stay. */
   readonly signal?: AbortSignal;
   /** A longer document is cut into passages. The embedder's `maxInputChars` by default. */
   readonly maxChunkChars?: number;

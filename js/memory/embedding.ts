@@ -20,7 +20,7 @@ export async function embedAll(
   const vectors = await (embedder.embedBatch?.({ texts, signal }) ??
     Promise.all(texts.map((text) => embedder.embed({ text, signal }))));
   const refuse = (what: string): Error => new AgentFootprintError('ERR_EMBEDDER', `The embedder gave ${what}.`);
-  if (!Array.isArray(vectors as unknown) || vectors.length !== texts.length)
+  if (!is.listOf(is.anything)[0](vectors) || vectors.length !== texts.length)
     throw refuse(
       `${Array.isArray(vectors) ? `${vectors.length} vectors` : is.describe(vectors)} for ${texts.length} texts`,
     );
@@ -36,7 +36,9 @@ export async function embedAll(
 
 /** An embedder that always gives plain arrays, and takes batches. */
 export interface BatchEmbedder extends Embedder {
+  /** The vector of one text. */
   embed(request: Parameters<Embedder['embed']>[0]): Promise<number[]>;
+  /** A vector for each text, in their order. */
   embedBatch(request: Parameters<NonNullable<Embedder['embedBatch']>>[0]): Promise<number[][]>;
 }
 
@@ -53,7 +55,7 @@ export function mockEmbedder(options: { readonly dimensions?: number } = {}): Ba
   return {
     id: 'mock',
     dimensions,
-    embed: async ({ text }) => histogram(text),
-    embedBatch: async ({ texts }) => texts.map(histogram),
+    embed: ({ text }) => Promise.resolve(text).then(histogram),
+    embedBatch: ({ texts }) => Promise.resolve(texts).then((all) => all.map(histogram)),
   };
 }

@@ -6,6 +6,7 @@ import type { ListResult, MemoryEntry, MemoryStore, ScoredEntry } from './types.
 
 /** What a memory masks in all that it writes, recalls or has embedded. */
 export interface MemoryRedaction {
+  /** Every match of each is replaced. */
   readonly patterns?: readonly RegExp[];
   /** `[REDACTED]` by default. */
   readonly replacement?: string;
@@ -39,6 +40,31 @@ function brief(entry: MemoryEntry): object {
   return { ...entry, embedding: undefined, dimensions: entry.embedding?.length || undefined };
 }
 
+function inBrief(method: StoreCall['method'], result: unknown): unknown {
+  const what = `What ${method}() gave`;
+  switch (method) {
+    case 'get':
+      return result && brief(result as MemoryEntry);
+    case 'putIfVersion':
+      is.checkFields(what, result, { applied: is.boolean }, 'applied');
+      return result;
+    case 'list': {
+      is.checkFields(what, result, { entries: is.listOf(is.object) }, 'entries');
+      const { entries, cursor } = result as ListResult;
+      return { entries: entries.map(brief), cursor: cursor || undefined };
+    }
+    case 'search':
+      is.check(
+        what,
+        result,
+        is.listOf([(hit) => is.isObject(hit) && Number.isFinite(hit.score), 'an `entry` with its `score`']),
+      );
+      return (result as ScoredEntry[]).map(({ entry, score }) => ({ ...brief(entry), score }));
+    default:
+      return undefined;
+  }
+}
+
 export function storePort(store: MemoryStore): (call: StoreCall) => Promise<unknown> {
   return async ({ method, who, args }) => {
     let result: unknown;
@@ -48,26 +74,11 @@ export function storePort(store: MemoryStore): (call: StoreCall) => Promise<unkn
       if (method === 'search' && is.isObject(error) && error.incomparable) return { incomparable: error.incomparable };
       throw error;
     }
-    switch (method) {
-      case 'get':
-        return result && brief(result as MemoryEntry);
-      case 'putIfVersion':
-        is.checkFields('What putIfVersion() gave', result, { applied: is.boolean }, 'applied');
-        return result;
-      case 'list': {
-        is.checkFields('What list() gave', result, { entries: is.listOf(is.object) }, 'entries');
-        const { entries, cursor } = result as ListResult;
-        return { entries: entries.map(brief), cursor: cursor || undefined };
-      }
-      case 'search':
-        is.check(
-          'What search() gave',
-          result,
-          is.listOf([(hit) => is.isObject(hit) && Number.isFinite(hit.score), 'an `entry` with its `score`']),
-        );
-        return (result as ScoredEntry[]).map(({ entry, score }) => ({ ...brief(entry), score }));
-      default:
-        return undefined;
+    try {
+      return inBrief(method, result);
+    } catch (error) {
+      // The fault is the store's, so it must not read as a bad argument of the run.
+      throw new TypeError('it broke the contract of a store', { cause: error });
     }
   };
 }

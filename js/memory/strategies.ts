@@ -38,27 +38,35 @@ export const SNAPSHOT_PROJECTIONS = {
 
 /** Recalls the last `size` entries. */
 export interface WindowMemoryStrategy {
+  /** The strategy. */
   readonly kind: 'window';
+  /** How many entries. A turn has two messages. */
   readonly size: number;
 }
 
 /** Recalls the newest entries that fit in 32,000 tokens, at four characters each. */
 export interface BudgetMemoryStrategy {
+  /** The strategy. */
   readonly kind: 'budget';
   /** Taken off the 32,000. 256 by default. */
   readonly reserveTokens?: number;
   /** If fewer are left, nothing is recalled. 100 by default. */
   readonly minimumTokens?: number;
+  /** The most entries to recall. */
   readonly maxEntries?: number;
 }
 
 /** Once `size` entries have no summary, a model summarizes all but the last `recent`. */
 export interface SummarizeMemoryStrategy {
+  /** The strategy. */
   readonly kind: 'summarize';
+  /** How many entries stay as they are. */
   readonly recent: number;
   /** 20 by default. */
   readonly size?: number;
+  /** The provider that summarizes. */
   readonly llm: LLMProvider;
+  /** Its model. */
   readonly model: string;
   /** Replaces the summarizer's instructions. */
   readonly systemPrompt?: string;
@@ -66,9 +74,13 @@ export interface SummarizeMemoryStrategy {
 
 /** What `topK` makes. */
 export interface Retrieval {
+  /** The rule. */
   readonly name: 'topK';
+  /** The most that are recalled. */
   readonly k: number;
+  /** The least cosine, if there is one. */
   readonly threshold: number | null;
+  /** How many hits past `k` are reported as left out. */
   readonly rejectWindow: number;
 }
 
@@ -90,13 +102,17 @@ export interface RetrievalOptions {
 
 /** Recalls the entries that are most like the user's message. */
 export interface TopKMemoryStrategy extends RetrievalOptions {
+  /** The strategy. */
   readonly kind: 'topK';
 }
 
 /** Writes what patterns or a model draw from each turn. */
 export interface ExtractMemoryStrategy {
+  /** The strategy. */
   readonly kind: 'extract';
+  /** English patterns, or one model call after each answer. */
   readonly extractor: 'pattern' | 'llm';
+  /** The provider of the extractor 'llm'. */
   readonly llm?: LLMProvider;
   /** By default the agent's model if `llm` is the agent's provider, and otherwise the provider's default. */
   readonly model?: string;
@@ -108,6 +124,7 @@ export interface ExtractMemoryStrategy {
 
 /** Recalls the latest entries that have not faded. */
 export interface DecayMemoryStrategy {
+  /** The strategy. */
   readonly kind: 'decay';
   /** An entry's strength halves in this time since it was last accessed. */
   readonly halfLifeMs: number;
@@ -117,7 +134,9 @@ export interface DecayMemoryStrategy {
 
 /** Combines strategies, each kind at most once. */
 export interface HybridMemoryStrategy {
+  /** The strategy. */
   readonly kind: 'hybrid';
+  /** Its parts. Their order does not matter. */
   readonly strategies: readonly MemoryStrategy[];
 }
 
@@ -133,10 +152,13 @@ export type MemoryStrategy =
 
 /** A strategy in words, for a user interface. */
 export interface MemoryStrategyInfo {
+  /** The strategy. */
   readonly kind: MemoryStrategy['kind'];
+  /** What it does, in a sentence. */
   readonly description: string;
   /** What it needs beside a store. */
   readonly requirements: string[];
+  /** The types that it works with. */
   readonly types: MemoryType[];
 }
 

@@ -7,19 +7,25 @@ export type MemoryTier = 'hot' | 'warm' | 'cold';
 
 /** One stored message, fact, beat, run, summary or document. Times are in ms since 1970. */
 export interface MemoryEntry<T = unknown> {
+  /** Names it within its identity. */
   readonly id: string;
   /** Anything that JSON can hold. */
   readonly value: T;
+  /** What `putIfVersion` compares. A store never changes it. */
   readonly version: number;
+  /** When it was first put. */
   readonly createdAt: number;
   /** `list` orders by this. */
   readonly updatedAt: number;
   /** The `decay` strategy counts from this. */
   readonly lastAccessedAt: number;
+  /** How often `get` gave it, in a store that counts. */
   readonly accessCount: number;
+  /** Anything else that JSON can hold. */
   readonly metadata?: Readonly<Record<string, unknown>>;
   /** The instant from which the entry reads as absent. */
   readonly ttl?: number;
+  /** A label to filter by. */
   readonly tier?: MemoryTier;
   /** For `decay`: this entry's own half-life, and what each access multiplies its strength by. */
   readonly decayPolicy?: { readonly halfLifeMs: number; readonly accessBoost: number };
@@ -30,6 +36,7 @@ export interface MemoryEntry<T = unknown> {
     readonly messageId?: string;
     readonly identity?: MemoryIdentity;
   };
+  /** Its vector, by which `search` finds it. */
   readonly embedding?: readonly number[];
   /** The id of the embedder that made `embedding`. */
   readonly embeddingModel?: string;
@@ -49,6 +56,7 @@ export interface ListOptions {
 
 /** One page of entries, newest first. */
 export interface ListResult<T = unknown> {
+  /** The page's entries. */
   readonly entries: readonly MemoryEntry<T>[];
   /** Absent on the last page. */
   readonly cursor?: string;
@@ -60,6 +68,7 @@ export interface SearchOptions {
   readonly k?: number;
   /** A score equal to it passes. */
   readonly minScore?: number;
+  /** Leaves out entries of other tiers, and those with none. */
   readonly tiers?: readonly MemoryTier[];
   /** Leaves out entries that name another `embeddingModel`. */
   readonly embedderId?: string;
@@ -73,12 +82,15 @@ export interface SearchOptions {
 
 /** An entry that a search found, with its cosine. */
 export interface ScoredEntry<T = unknown> {
+  /** The entry. */
   readonly entry: MemoryEntry<T>;
+  /** Higher is nearer. */
   readonly score: number;
 }
 
 /** How `putIfVersion` went. */
 export interface PutIfVersionResult {
+  /** Whether the entry was put. */
   readonly applied: boolean;
   /** The stored version, if it is another than was expected. */
   readonly currentVersion?: number;
@@ -86,9 +98,11 @@ export interface PutIfVersionResult {
 
 /** Where memories are kept. Nothing of one identity is ever seen or changed through another. */
 export interface MemoryStore {
+  /** The entry, unless there is none or it has expired. */
   get<T = unknown>(identity: MemoryIdentity, id: string): Promise<MemoryEntry<T> | null>;
   /** Replaces any entry with that id. */
   put<T = unknown>(identity: MemoryIdentity, entry: MemoryEntry<T>): Promise<void>;
+  /** Puts each of the entries. */
   putMany<T = unknown>(identity: MemoryIdentity, entries: readonly MemoryEntry<T>[]): Promise<void>;
   /** Puts the entry only if the stored one has the version `expected`, where 0 means that there is none. Atomic. */
   putIfVersion<T = unknown>(
@@ -102,9 +116,11 @@ export interface MemoryStore {
   delete(identity: MemoryIdentity, id: string): Promise<void>;
   /** Whether the signature was recorded. */
   seen(identity: MemoryIdentity, signature: string): Promise<boolean>;
+  /** Notes a text, such as a hash of what was processed. */
   recordSignature(identity: MemoryIdentity, signature: string): Promise<void>;
   /** Adds a rating, which is held to the range from -1 to 1. One that is not finite is ignored. */
   feedback(identity: MemoryIdentity, id: string, usefulness: number): Promise<void>;
+  /** The mean of an entry's ratings, if it has any. */
   getFeedback(identity: MemoryIdentity, id: string): Promise<{ average: number; count: number } | null>;
   /** Removes the identity's entries, signatures and feedback. */
   forget(identity: MemoryIdentity): Promise<void>;
@@ -128,7 +144,9 @@ export interface Embedder {
   readonly id?: string;
   /** Documents are cut into passages of this length. Of any other text, only so much is embedded. */
   readonly maxInputChars?: number;
+  /** The vector of one text. */
   embed(request: { readonly text: string; readonly signal?: AbortSignal }): Promise<ArrayLike<number>>;
+  /** A vector for each text, in their order. It is used in place of `embed` if it is there. */
   embedBatch?(request: {
     readonly texts: readonly string[];
     readonly signal?: AbortSignal;

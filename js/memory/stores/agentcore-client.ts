@@ -7,14 +7,19 @@ import { entryJson, parseEntry } from './entry.js';
 
 /** One conversation in an AgentCore memory. */
 export interface AgentCoreSession {
+  /** The memory resource. */
   readonly memoryId: string;
+  /** A hash of the tenant and the principal. */
   readonly actorId: string;
+  /** A hash of the whole identity. */
   readonly sessionId: string;
 }
 
 /** One put of an entry. An event that another program wrote has no `entry`. */
 export interface AgentCoreEvent {
+  /** The service's id of it. */
   readonly eventId: string;
+  /** The entry that was put. */
   readonly entry?: MemoryEntry | null;
   /** When it was made, in ms. Without it, events count as listed oldest first. */
   readonly at?: number;
@@ -22,10 +27,13 @@ export interface AgentCoreEvent {
 
 /** A client of your own for `AgentCoreStore`. */
 export interface AgentCoreClient {
+  /** Appends an entry to the session. */
   createEvent(request: AgentCoreSession & { readonly entry: MemoryEntry }): Promise<unknown>;
+  /** Gives one page of the session's events. */
   listEvents(
     request: AgentCoreSession & { readonly maxResults?: number; readonly nextToken?: string },
   ): Promise<{ readonly events: readonly AgentCoreEvent[]; readonly nextToken?: string }>;
+  /** Deletes one event. */
   deleteEvent(request: AgentCoreSession & { readonly eventId: string }): Promise<unknown>;
   /** For `search`. */
   retrieveRecords?(request: {
@@ -43,7 +51,9 @@ export interface AgentCoreClient {
 
 /** A `BedrockAgentCoreClient` of `@aws-sdk/client-bedrock-agentcore`. */
 export interface AgentCoreSdkClient {
+  /** Sends a command. */
   send(command: never): Promise<unknown>;
+  /** Closes its connections. */
   destroy(): void;
 }
 

@@ -23,6 +23,7 @@ const MAX_RESULTS = 100;
 
 /** What `AgentCoreStore` takes. */
 export interface AgentCoreStoreOptions {
+  /** The id of the memory resource. */
   readonly memoryId: string;
   /** For the client that the store makes if it is given none. */
   readonly region?: string;
@@ -202,7 +203,9 @@ class EventLog implements Backend {
 
 /** Keeps entries in Amazon Bedrock AgentCore Memory. Each read lists all of a conversation's events. */
 export class AgentCoreStore extends BaseMemoryStore {
+  /** It searches no vectors. */
   readonly supportsVectorSearch = false;
+  /** The service ranks by text. */
   readonly ranksBy = 'server-text';
   readonly #log: EventLog;
 
@@ -258,7 +261,7 @@ export class AgentCoreStore extends BaseMemoryStore {
   }
 
   /** Ends the store's use, and destroys the client if the store made it. */
-  async close(): Promise<void> {
-    this.#log.close();
+  close(): Promise<void> {
+    return Promise.resolve(this.#log.close());
   }
 }

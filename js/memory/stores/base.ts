@@ -178,7 +178,9 @@ export abstract class BaseMemoryStore implements MemoryStore {
 
 /** A store of the library's that searches by vector. The search is exact. */
 export abstract class VectorMemoryStore extends BaseMemoryStore {
+  /** It keeps vectors. */
   readonly supportsVectorSearch = true;
+  /** It ranks by cosine. */
   readonly ranksBy = 'vector';
   readonly #searcher: Searcher;
 
@@ -188,6 +190,7 @@ export abstract class VectorMemoryStore extends BaseMemoryStore {
     this.#searcher = backend;
   }
 
+  /** The entries nearest to `vector` by cosine, best first, and equals by id. */
   async search<T = unknown>(
     identity: MemoryIdentity,
     vector: ArrayLike<number>,

@@ -109,9 +109,10 @@ class Keys implements Backend, Searcher, VectorSource {
     const rows = await this.#run<Row[] | null>(name, namespace, 0, ...args);
     if (rows) return rows;
     for (const step of ['findStrays', 'sweepPlaces'] as const) {
-      let [cursor, strays]: [string, Row[]] = ['0', []];
+      let cursor = '0';
       do {
-        [cursor, strays] = await this.#run<[string, Row[]]>(step, namespace, cursor, this.#scanCount);
+        const [next, strays]: [string, Row[]] = await this.#run(step, namespace, cursor, this.#scanCount);
+        cursor = next;
         const places = strays.flatMap(([id, , json]) => placing(id, parseEntry(id, json)));
         if (places.length > 0) await this.#run('adopt', namespace, ...places);
       } while (cursor !== '0');

@@ -23,13 +23,17 @@ type Parameter = string | number | Uint8Array | null;
 
 /** The part of a prepared statement that the store uses. */
 export interface SqliteStatement {
+  /** Runs it, and gives its rows. */
   all(...parameters: Parameter[]): unknown[];
+  /** Runs it. */
   run(...parameters: Parameter[]): unknown;
 }
 
 /** A `DatabaseSync` of `node:sqlite`, or a `Database` of better-sqlite3. */
 export interface SqliteDatabase {
+  /** Runs any number of statements. */
   exec(sql: string): unknown;
+  /** Compiles one statement. */
   prepare(sql: string): SqliteStatement;
 }
 
