@@ -18,7 +18,7 @@ function draw(vector) {
   return vector;
 }
 
-const newVector = () => Array.from({ length: DIMENSIONS }, () => 0.5);
+const newVector = () => Array(DIMENSIONS).fill(0.5);
 
 async function ours() {
   const { InMemoryStore } = await import('../../pkg/index.js');

@@ -24,7 +24,7 @@ export const STRATEGIES = {
 export async function costOfTurn(store, strategy, stored, turns = 60) {
   const identity = { conversationId: crypto.randomUUID() };
   const isSearched = strategy === topK || strategy.kind === 'hybrid';
-  const vector = () => Array.from({ length: 384 }, Math.random);
+  const vector = () => Array(384).fill(0.5).map(Math.random);
   for (let start = 0; start < stored; start += 1000) {
     const entry = (n) => ({
       ...{

@@ -849,11 +849,7 @@ store: HostSlot,
 /**
  * The same for all memories on one store.
  */
-storeNumber: number, 
-/**
- * Masks every text in a value.
- */
-redact?: HostSlot, };
+storeNumber: number, redact?: RedactionDefinition, };
 
 /**
  * An entry was left out.
@@ -861,7 +857,7 @@ redact?: HostSlot, };
 export type MemoryDetached = { memoryId: string, reason: 'stale' | 'budget' | 'score_low' | 'policy', };
 
 /**
- * What an entry holds, which the start of its id tells.
+ * What an entry holds, which the form of its id tells.
  */
 export type MemoryEntryKind = "message" | "fact" | "beat" | "run" | "summary" | "document";
 
@@ -1144,6 +1140,16 @@ export type RecorderKind = "recording" | "boundaries" | "narrative" | "metrics";
  * What one recorder adds to a snapshot.
  */
 export type RecorderRow = { id: string, name: string, description?: string, preferredOperation?: string, meta?: Readonly<Record<string, unknown>>, data: unknown, };
+
+export type RedactionDefinition = { 
+/**
+ * Masks every text in a value.
+ */
+slot: HostSlot, 
+/**
+ * Equal for two that mask alike.
+ */
+rules: string, };
 
 export type ReflectionDefinition = { proposerPrompt: string, criticPrompt: string, marker: string, passes: number, };
 

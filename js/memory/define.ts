@@ -105,13 +105,15 @@ function define(where: string, options: DefineMemoryOptions): MemoryDefinition {
   checkStore(where, store);
   // It is part of the ids of stages, whose paths these characters divide.
   if (/[/#]/.test(id)) throw invalidArgument(`${where}: the id must have no '/' or '#'.`);
-  if (projection && type !== 'causal') throw is.unsupported(where, 'projection', 'It is for a causal memory.');
+  if (projection && (type !== 'causal' || options.flavor === 'rag'))
+    throw is.unsupported(where, 'projection', "It is for a causal memory whose flavor is 'memory'.");
   if (redact)
     is.checkOptions(`${where}: \`redact\``, redact, { patterns: is.listOf(is.regExp), replacement: is.string });
   const describeCorpus = readCorpus(where, options.corpus);
   const setting = { where, type, store, isReadOnly: options.readOnly ?? false, isRag: options.flavor === 'rag' };
   const [parts, kind] = [readParts(options.strategy, setting), options.strategy.kind];
   const [callStore, mask] = [storePort(store), redact?.patterns?.length ? redactionPort(redact) : undefined];
+  const rules = JSON.stringify([redact?.patterns?.map(String).sort(), redact?.replacement]);
 
   const definition = Object.freeze({ ...options, strategy: kind, timing });
   memories.set(definition, (host) => ({
@@ -126,10 +128,13 @@ function define(where: string, options: DefineMemoryOptions): MemoryDefinition {
     corpus: describeCorpus(host.slots),
     store: host.slots.add(callStore),
     storeNumber: numberOf(store),
-    redact: host.slots.addOptional(mask),
+    redact: mask && { slot: host.slots.add(mask), rules },
   }));
   return definition;
 }
+
+/** One for each of the user's functions, so that the core can tell that two memories have the same. */
+const choosers = /* @__PURE__ */ new WeakMap<object, Corpus>();
 
 function readCorpus(where: string, corpus: Corpus | undefined): (slots: Slots) => CorpusDefinition | undefined {
   if (typeof corpus !== 'function') {
@@ -137,10 +142,13 @@ function readCorpus(where: string, corpus: Corpus | undefined): (slots: Slots) =
     const fixed = corpus && { fixed: { ...corpus } };
     return () => fixed;
   }
-  const choose = async (identity: MemoryIdentity): Promise<MemoryIdentity> => {
-    const chosen = await corpus(identity);
-    checkIdentity('Its identity', chosen);
-    return chosen;
-  };
+  const choose =
+    choosers.get(corpus) ??
+    (async (identity: MemoryIdentity): Promise<MemoryIdentity> => {
+      const chosen = await corpus(identity);
+      checkIdentity('Its identity', chosen);
+      return chosen;
+    });
+  choosers.set(corpus, choose);
   return (slots) => ({ chosen: slots.add(choose) });
 }

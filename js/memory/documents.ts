@@ -8,7 +8,7 @@ import { inCore } from './core.js';
 import { checkEmbedder, embedAll } from './embedding.js';
 import { checkIdentity, DEFAULT_CORPUS_IDENTITY } from './identity.js';
 import { checkStore } from './ports.js';
-import { idRule, tierRule } from './stores/entry.js';
+import { idRule, memoryEntryKind, tierRule } from './stores/entry.js';
 import type { Embedder, MemoryEntry, MemoryStore, MemoryTier } from './types.js';
 
 const DEFAULT_BATCH_SIZE = 64;
@@ -57,7 +57,7 @@ type Stored = { readonly id: string; readonly content: string; readonly metadata
 
 /** The first passage has the document's own id, and says how many there are. */
 function passageId(documentId: string, position: number): string {
-  return position === 0 ? documentId : `${documentId}#${position + 1}`;
+  return position === 0 ? documentId : `${documentId}#passage-${position + 1}`;
 }
 
 /** Embeds the documents and stores them, each in place of any with its id. It gives how many there were. */
@@ -75,7 +75,7 @@ export async function indexDocuments(
   const counts = new Map(cut.map((own) => [own[0]?.id, own.length]));
   let done = 0;
 
-  const index = async (batch: readonly Stored[]): Promise<void> => {
+  const index = async (batch: readonly Stored[], earlier: Promise<void>): Promise<void> => {
     const startedAt = Date.now();
     const vectors = await embedInTurn(embedder, batch, maxConcurrency, signal);
     const [now, dimension] = [Date.now(), vectors[0]?.length ?? 0];
@@ -88,6 +88,8 @@ export async function indexDocuments(
       durationMs: now - startedAt,
     } as const;
     contain((told) => options.onEmbedding?.(told), report);
+    // In order, so that no passage is stored without its document's first, by which it is found again.
+    await earlier;
     signal?.throwIfAborted();
     // Before the first passage is replaced, since only that knows how many there were.
     const replaced = isFirstIndexing ? [] : batch.filter(({ id }) => counts.has(id));
@@ -100,8 +102,14 @@ export async function indexDocuments(
     );
     contain((told) => options.onProgress?.(told), { done: (done += batch.length), total: passages.length });
   };
+  let last = Promise.resolve();
   const batches = inBatches(passages, options.batchSize ?? DEFAULT_BATCH_SIZE);
-  await forEachAtOnce(batches, embedder.embedBatch ? maxConcurrency : 1, index, signal);
+  await forEachAtOnce(
+    batches,
+    embedder.embedBatch ? maxConcurrency : 1,
+    (batch) => (last = index(batch, last)),
+    signal,
+  );
   return documents.length;
 }
 
@@ -165,17 +173,13 @@ function cutDocuments(documents: readonly RagDocument[], maxChars: number | unde
   return documents.map((document, at) => {
     const where = `indexDocuments(): the document ${typeof document.id === 'string' ? `'${document.id}'` : at}`;
     is.checkFields(where, document, { id: idRule, metadata: is.object }, 'id');
+    if (ids.size === ids.add(document.id).size) throw invalidArgument(`${where} is there twice.`);
+    if (/#passage-\d+$/.test(document.id) || !['document', 'fact'].includes(memoryEntryKind(document.id)))
+      throw invalidArgument(`${where} has an id of the form that passages or a memory's own entries have.`);
     const content = document.content ?? document.text;
     is.check(`${where}: \`content\``, content, is.text);
     is.toJson(`${where}: \`metadata\``, document.metadata);
-    const own = cutDocument(
-      { id: document.id, content: content as string, metadata: document.metadata },
-      maxChars,
-      overlap,
-    );
-    for (const { id } of own)
-      if (ids.size === ids.add(id).size) throw invalidArgument(`indexDocuments(): two passages have the id '${id}'.`);
-    return own;
+    return cutDocument({ id: document.id, content: content as string, metadata: document.metadata }, maxChars, overlap);
   });
 }
 

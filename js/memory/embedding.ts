@@ -3,7 +3,7 @@
 import * as is from '../check.js';
 import { AgentFootprintError } from '../errors.js';
 import type { Embedder } from './types.js';
-import { vectorRule } from './vectors.js';
+import { plainArray, vectorRule } from './vectors.js';
 
 export function checkEmbedder(where: string, embedder: Embedder): void {
   const rules = { dimensions: is.count, id: is.text, maxInputChars: is.positiveInteger, embedBatch: is.func };
@@ -30,7 +30,7 @@ export async function embedAll(
     if (!isVector(vector)) throw refuse(`${faultOf?.(vector)}, and not ${expected}`);
     if (vector.length === 0) throw refuse('an empty vector');
     if (vector.length !== length) throw refuse(`${vector.length} dimensions, and not ${length}`);
-    return Array.from(vector);
+    return plainArray(vector);
   });
 }
 

@@ -18,7 +18,6 @@ interface StoreCall {
   readonly args: unknown[];
 }
 
-const LONG_NUMBER = 1e8;
 const ROLES: readonly unknown[] = ['user', 'assistant', 'system'];
 
 const storeNumbers = /* @__PURE__ */ new WeakMap<MemoryStore, number>();
@@ -34,10 +33,40 @@ export function checkStore(where: string, store: MemoryStore): void {
   is.checkFields(`${where}: the store`, store, Object.fromEntries(methods.map((name) => [name, is.func])), ...methods);
 }
 
-/** The core has no use for a vector, which is most of an entry's size. */
-function brief(entry: MemoryEntry): object {
-  is.checkFields('An entry', entry, { id: is.string }, 'id');
-  return { ...entry, embedding: undefined, dimensions: entry.embedding?.length || undefined };
+/** Only what the core uses. A vector is most of an entry's size. */
+function brief(entry: MemoryEntry, score?: number): object {
+  is.check("An entry's id", entry?.id, is.string);
+  const {
+    id,
+    value,
+    metadata,
+    version,
+    createdAt,
+    updatedAt,
+    lastAccessedAt,
+    accessCount,
+    decayPolicy,
+    embeddingModel,
+  } = entry;
+  const [source, dimensions] = [
+    { turn: entry.source?.turn, messageId: entry.source?.messageId },
+    entry.embedding?.length || undefined,
+  ];
+  return {
+    id,
+    value,
+    metadata,
+    version,
+    createdAt,
+    updatedAt,
+    lastAccessedAt,
+    accessCount,
+    decayPolicy,
+    source,
+    dimensions,
+    embeddingModel,
+    score,
+  };
 }
 
 function inBrief(method: StoreCall['method'], result: unknown): unknown {
@@ -51,7 +80,7 @@ function inBrief(method: StoreCall['method'], result: unknown): unknown {
     case 'list': {
       is.checkFields(what, result, { entries: is.listOf(is.object) }, 'entries');
       const { entries, cursor } = result as ListResult;
-      return { entries: entries.map(brief), cursor: cursor || undefined };
+      return { entries: entries.map((entry) => brief(entry)), cursor: cursor || undefined };
     }
     case 'search':
       is.check(
@@ -59,7 +88,7 @@ function inBrief(method: StoreCall['method'], result: unknown): unknown {
         result,
         is.listOf([(hit) => is.isObject(hit) && Number.isFinite(hit.score), 'an `entry` with its `score`']),
       );
-      return (result as ScoredEntry[]).map(({ entry, score }) => ({ ...brief(entry), score }));
+      return (result as ScoredEntry[]).map(({ entry, score }) => brief(entry, score));
     default:
       return undefined;
   }
@@ -91,11 +120,17 @@ export function redactionPort({
   const everywhere = patterns.map(({ source, flags }) => new RegExp(source, `${flags.replace(/[gy]/g, '')}g`));
   const mask = (text: string): string =>
     everywhere.reduce((rest, pattern) => rest.replace(pattern, (found) => found && replacement), text);
-  const masked = (key: string, value: unknown): unknown => {
-    // A tool may take a card or phone number as a number.
-    if (Number.isInteger(value) && (value as number) >= LONG_NUMBER && mask(String(value)) !== String(value))
-      return replacement;
-    return typeof value !== 'string' || (key === 'role' && ROLES.includes(value)) ? value : mask(value);
+  // In a tool's arguments and in a fact's value, keys and numbers are the user's data too.
+  const masked = (value: unknown, isData: boolean): unknown => {
+    if (typeof value === 'string') return mask(value);
+    if (typeof value === 'number') return isData && mask(`${value}`) !== `${value}` ? mask(`${value}`) : value;
+    if (!is.isObject(value)) return Array.isArray(value) ? value.map((item) => masked(item, isData)) : value;
+    const fields = Object.entries(value).map(([key, field]) => {
+      if (isData) return [mask(key), masked(field, true)];
+      if (key === 'role' && ROLES.includes(field)) return [key, field];
+      return [key, masked(field, key === 'args' || (key === 'value' && 'key' in value))];
+    });
+    return Object.fromEntries(fields) as unknown;
   };
-  return (value) => JSON.parse(JSON.stringify(value, masked)) as unknown;
+  return (value) => masked(value, false);
 }

@@ -85,6 +85,8 @@ function faultOf({ summarize, extract }: Parts, { isReadOnly }: Setting): string
   if (summarize && summarize.recent >= (summarize.size ?? 20))
     return '`recent` must be less than `size`, which is 20 by default';
   if (summarize && isReadOnly) return 'the summarize strategy stores its summaries, so it cannot be `readOnly`';
+  if (isReadOnly && (extract?.llm ?? extract?.minConfidence ?? extract?.maxPerTurn) !== undefined)
+    return '`llm`, `minConfidence` and `maxPerTurn` shape what is written, so they are not for `readOnly`';
   if (extract?.extractor === 'llm' && !extract.llm) return "the extractor 'llm' needs `llm`";
   if (extract?.extractor === 'pattern' && (extract.llm ?? extract.model))
     return "`llm` and `model` are for the extractor 'llm'";

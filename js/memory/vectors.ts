@@ -30,6 +30,13 @@ export function asFloats(vector: ArrayLike<number> = []): Float64Array {
   return vector as Float64Array;
 }
 
+/** `Array.from` boxes each number, and takes ten times as long. */
+export function plainArray(vector: ArrayLike<number>): number[] {
+  const parts = new Array<number>(vector.length);
+  for (let at = 0; at < parts.length; at++) parts[at] = vector[at] as number;
+  return parts;
+}
+
 /** From -1 to 1, and 0 if either vector is empty or all zeros. It throws if their lengths differ. */
 export function cosineSimilarity(a: ArrayLike<number>, b: ArrayLike<number>): number {
   is.check('cosineSimilarity(): the first vector', a, vectorRule);

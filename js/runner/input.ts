@@ -209,7 +209,8 @@ export function launchOf(caller: string, origin: Origin, options: RunOptions | u
 
 let runsBegun = 0;
 
-/** `run-<epoch ms>-<counter>`. */
+/** `run-<epoch ms>-<counter>`. The counter starts at random, so that two processes do not make the same id. */
 export function makeRunId(): string {
+  runsBegun ||= Math.floor(Math.random() * 2 ** 29);
   return `run-${Date.now()}-${++runsBegun}`;
 }

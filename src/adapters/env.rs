@@ -36,7 +36,8 @@ impl Env {
     /// The caller's identity, or else one that names the session or the run.
     pub fn run_identity(&self) -> Value {
         let run = &self.events.run;
-        let conversation_id = run.session_id.as_ref().unwrap_or(run.first_id()).clone();
+        let conversation_id =
+            run.session_id.as_ref().filter(|session| !session.is_empty()).unwrap_or(run.first_id()).clone();
         self.identity.clone().unwrap_or(MemoryIdentity { conversation_id, ..MemoryIdentity::default() }).into()
     }
 

@@ -10,7 +10,7 @@ use super::typed_output::OutputDefinition;
 use super::window::{Window, WindowDefinition};
 use crate::engine::{FromValue, Result, Value, if_full_build, require_full_build};
 use crate::events::payloads::MiddlewareMoment;
-use crate::memory::{Memory, MemoryDefinition};
+use crate::memory::{Memory, MemoryDefinition, check_sharing};
 
 definitions! {
     ExtrasDefinition {
@@ -43,13 +43,15 @@ impl Extras {
             ExtrasDefinition::from_value(described)
                 .ok_or_else(|| error!("ERR_INVALID_ARGUMENT", "The definition was changed after it was checked."))?;
         let (permissions, window) = (permissions.map(Permissions::new), window.map(Window::new));
+        let memories: Vec<_> = memories.into_iter().flatten().map(|memory| Memory::new(memory, bill)).collect();
+        check_sharing(&memories)?;
         Ok(Self(Some(Box::new(Parts {
             middleware: middleware.unwrap_or_default(),
             permissions,
             credentials,
             output,
             window,
-            memories: memories.into_iter().flatten().map(|memory| Memory::new(memory, bill)).collect(),
+            memories,
         }))))
     }
 

@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout};
+use std::arch::wasm32::memory_size;
 use std::cell::Cell;
 use std::ptr;
 
@@ -15,17 +16,24 @@ const CLASSES: usize = 64;
 /// What each stack may hold. The rest goes back to talc, where it merges: scattered blocks slow a long run down.
 const STACK_BYTES: usize = 16 << 10;
 
+const PAGE_BYTES: usize = 64 << 10;
+/// Up to this size, the memory grows by no more than it must.
+const SMALL_PAGES: usize = 64;
+
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator {
     talc: new_wasm_dynamic_allocator(),
     stacks: [const { Stack { top: Cell::new(ptr::null_mut()), bytes: Cell::new(0) } }; CLASSES],
     live_bytes: Cell::new(0),
+    pages: Cell::new(SMALL_PAGES),
 };
 
 struct Allocator {
     talc: WasmDynamicTalc,
     stacks: [Stack; CLASSES],
     live_bytes: Cell<usize>,
+    /// The size of the memory when it was last given headroom.
+    pages: Cell<usize>,
 }
 
 /// Each free block starts with the address of the one below it.
@@ -44,6 +52,30 @@ pub fn live_bytes() -> usize {
 }
 
 impl Allocator {
+    /// Talc grows the memory a page at a time, and each growth of a large one sets off V8's garbage collector. So
+    /// after one, a quarter more is claimed. Pages that are never written take no real memory.
+    #[inline(always)]
+    fn with_headroom(&self, allocated: *mut u8) -> *mut u8 {
+        if memory_size::<0>() > self.pages.get() {
+            self.claim_headroom();
+        }
+        allocated
+    }
+
+    #[cold]
+    fn claim_headroom(&self) {
+        if let Ok(spare) = Layout::array::<u8>(memory_size::<0>() / 4 * PAGE_BYTES) {
+            // SAFETY: the size is not zero, and talc takes back the block that it has just given.
+            unsafe {
+                let block = self.talc.alloc(spare);
+                if !block.is_null() {
+                    self.talc.dealloc(block, spare);
+                }
+            }
+        }
+        self.pages.set(memory_size::<0>());
+    }
+
     /// The stack for `layout`, if it is small, and the layout of the block that serves it.
     #[inline(always)]
     fn class(&self, layout: Layout) -> (Option<&Stack>, Layout) {
@@ -72,7 +104,7 @@ unsafe impl GlobalAlloc for Allocator {
             (_, block) => {
                 self.live_bytes.set(self.live_bytes.get() + block.size());
                 // SAFETY: the caller's size is not zero.
-                unsafe { self.talc.alloc(block) }
+                self.with_headroom(unsafe { self.talc.alloc(block) })
             }
         }
     }
@@ -99,7 +131,7 @@ unsafe impl GlobalAlloc for Allocator {
             let resized = Layout::from_size_align_unchecked(size, layout.align());
             if self.class(layout).0.is_none() && self.class(resized).0.is_none() {
                 self.live_bytes.set(self.live_bytes.get() - layout.size() + size);
-                return self.talc.realloc(address, layout, size);
+                return self.with_headroom(self.talc.realloc(address, layout, size));
             }
             let moved = self.alloc(resized);
             if !moved.is_null() {

@@ -37,8 +37,14 @@ definitions! {
         store: HostSlot,
         /// The same for all memories on one store.
         store_number: u32,
+        redact: Option<RedactionDefinition>,
+    }
+
+    RedactionDefinition {
         /// Masks every text in a value.
-        redact: Option<HostSlot>,
+        slot: HostSlot,
+        /// Equal for two that mask alike.
+        rules: Text,
     }
 
     /// A hybrid has several of these parts, and any other strategy has one.
@@ -111,10 +117,13 @@ impl MemoryDefinition {
         })
     }
 
-    /// The kinds of entry that are recalled for being like the question. `None` stands for all.
-    pub(super) fn searched_kinds(&self) -> Option<Vec<EntryKind>> {
-        let documents = (self.memory_type == MemoryType::Semantic).then_some(EntryKind::Document);
-        (!self.is_rag).then(|| self.embedded_kind().into_iter().chain(documents).collect())
+    /// The kinds of entry that are recalled for being like the question. A retriever finds no messages, so a
+    /// conversation that takes its corpus's identity cannot add to it.
+    pub(super) fn searched_kinds(&self) -> Vec<EntryKind> {
+        let is_retriever = self.is_rag && self.is_read_only && self.memory_type == MemoryType::Semantic;
+        let indexed =
+            [EntryKind::Document, EntryKind::Fact].into_iter().filter(|_| self.memory_type == MemoryType::Semantic);
+        self.embedded_kind().filter(|_| !is_retriever).into_iter().chain(indexed).collect()
     }
 
     pub fn writes(&self, kind: EntryKind) -> bool {

@@ -4,7 +4,7 @@ use crate::adapters::MemoryIdentity;
 use crate::engine::{FromValue, Text, Value};
 
 words! {
-    /// What an entry holds, which the start of its id tells.
+    /// What an entry holds, which the form of its id tells.
     #[derive(PartialOrd, Ord)]
     #[cfg_attr(feature = "typescript", ts(rename = "MemoryEntryKind"))]
     EntryKind {
@@ -19,12 +19,15 @@ words! {
 
 impl EntryKind {
     pub fn of(id: &str) -> Self {
-        match id.split_once('-') {
+        let (start, rest) = id.split_once('-').unwrap_or_default();
+        let is_numbers =
+            |text: &str| text.split('-').all(|part| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit()));
+        match start {
             _ if id.starts_with("fact:") => Self::Fact,
-            Some(("msg" | "fact" | "beat" | "snap", rest)) if rest.starts_with("summary-") => Self::Summary,
-            Some(("msg", _)) => Self::Message,
-            Some(("beat", _)) => Self::Beat,
-            Some(("snap", _)) => Self::Run,
+            "msg" | "fact" | "beat" | "snap" if rest.strip_prefix("summary-").is_some_and(is_numbers) => Self::Summary,
+            "msg" if is_numbers(rest) => Self::Message,
+            "beat" if is_numbers(rest) => Self::Beat,
+            "snap" if is_numbers(rest) => Self::Run,
             _ => Self::Document,
         }
     }

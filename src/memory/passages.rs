@@ -5,6 +5,8 @@ use crate::engine::Text;
 /// Where a cut does least harm, best first. The cut comes after the first byte of one that starts a line.
 const BREAKS: [&[&str]; 5] = [&["\n#"], &["\n\n"], &["\n"], &[". ", "? ", "! ", "。", "？", "！"], &[" "]];
 
+const LONGEST_HEADING: usize = 200;
+
 records! {
     Passage {
         text: Text,
@@ -21,7 +23,7 @@ pub fn passages(document: &str, max_chars: usize, overlap: usize) -> Vec<Passage
     let end = document.trim_end().len();
     while !rest.is_empty() {
         while let Some((_, title)) = headings.next_if(|(at, _)| *at <= end - rest.len()) {
-            heading = Some(Text::copy(title));
+            heading = title.get(..bytes_of(title.chars(), LONGEST_HEADING)).map(Text::copy);
         }
         let (taken, after) = rest.split_at_checked(cut(rest, max_chars, overlap)).unwrap_or((rest, ""));
         passages.push(Passage { text: Text::copy(taken.trim_end()), heading: heading.clone() });

@@ -40,8 +40,8 @@ impl Memory {
     /// `value` without what the memory's patterns match, and without any key that the library has handled.
     pub(super) async fn redacted(&self, env: &Env, value: Value) -> Result<Value> {
         let value = RunInfo::outside().scrub_value(&env.events.run.scrub_value(&value));
-        match self.definition.redact {
-            Some(redact) => env.host.callback("A memory's redaction", redact, value).await,
+        match &self.definition.redact {
+            Some(redact) => env.host.callback("A memory's redaction", redact.slot, value).await,
             None => Ok(value),
         }
     }

@@ -37,6 +37,7 @@ struct Stored {
     stamps: Stamps,
     expires_at: f64,
     arrival: u32,
+    has_vector: bool,
     /// The JSON of the other fields, but for the id and the vector.
     rest: Text,
 }
@@ -61,7 +62,10 @@ impl Shelf {
         if let Some(order) = self.order.get_mut(label.kind as usize) {
             order.insert(Place::new(stamps.updated_at, arrival), id.clone());
         }
-        self.entries.insert(id, Box::new(Stored { stamps, expires_at: label.expires_at, arrival, rest }));
+        self.entries.insert(
+            id,
+            Box::new(Stored { stamps, expires_at: label.expires_at, arrival, has_vector: !vector.is_empty(), rest }),
+        );
         self.vectors.put(label, model, vector);
     }
 
@@ -83,7 +87,7 @@ impl Shelf {
         }
     }
 
-    /// `{id, rest, ...stamps, arrival}`. An entry that has expired is removed on sight.
+    /// `[id, rest, hasVector, ...stamps, arrival]`. An entry that has expired is removed on sight.
     pub fn get(&mut self, id: &str, now: f64) -> Option<Value> {
         let (id, stored) = self.entries.get_key_value(id)?;
         if stored.expires_at <= now {
@@ -91,16 +95,9 @@ impl Shelf {
             return None;
         }
         let Stamps { version, created_at, updated_at, last_accessed_at, access_count } = stored.stamps;
-        Some(object! {
-            "id": id,
-            "rest": Derived::Json(stored.rest.clone()),
-            "version": version,
-            "createdAt": created_at,
-            "updatedAt": updated_at,
-            "lastAccessedAt": last_accessed_at,
-            "accessCount": access_count,
-            "arrival": stored.arrival,
-        })
+        let numbers = [version, created_at, updated_at, last_accessed_at, access_count, stored.arrival.into()];
+        let others = [id.into(), Derived::Json(stored.rest.clone()).into(), stored.has_vector.into()];
+        Some(Value::array(others.into_iter().chain(numbers.map(Value::from))))
     }
 
     /// The next `limit` entries, in the form of [`Self::get`].

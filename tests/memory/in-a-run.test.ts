@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import {
   allow,
   checkInApproved,
@@ -118,6 +119,16 @@ describe('whose it is', () => {
     expect(error).toMatchObject({ code: 'ERR_CALLBACK', message: expect.stringContaining("corpus function of 'm'") });
   });
 
+  test('an empty session is none, and run ids differ between processes that start together', async () => {
+    const { agent, prompts, events } = withMemory({ strategy: window() });
+    for (const message of ['secret', 'next']) await agent.run(message, { sessionId: '' });
+    expect(prompts().join('')).toBe('');
+    const program =
+      "Date.now = () => 1; import('agentfootprint-wasm').then(({ makeRunId }) => console.log(makeRunId()))";
+    const [one, other] = [1, 2].map(() => execFileSync(process.execPath, ['-e', program], { encoding: 'utf8' }));
+    expect([events[0].meta.runId, one === other]).toEqual([expect.stringMatching(/^run-\d+-\d+$/), false]);
+  });
+
   test('half of a surrogate pair is refused, since it would equal another', async () => {
     const { agent } = withMemory({ strategy: window() });
     await expect(agent.run({ message: 'x', identity: { conversationId: '\ud800' } })).rejects.toThrow('surrogate');
@@ -226,7 +237,10 @@ test('redact keeps a match from the store, the embedder, the extractor and later
     ],
   };
   for (const type of ['semantic', 'causal']) {
-    const replies = [[call('pay', { card: 4111111111111111 })], 'Paid by 4111111111111111.'];
+    const replies = [
+      [call('pay', { card: 4111111111111111, limits: { '4111111111111111': 5 } })],
+      'Paid by 4111111111111111.',
+    ];
     const extend = (builder) => builder.tool(tool('pay', () => `${'.'.repeat(190)}4111111111111111`));
     const { say, stored, store } = withMemory({ type, strategy, redact }, { replies, extend });
     const prompt = await say('Use 4111111111111111 or 4111111111111111', 'Use it again');
@@ -350,6 +364,8 @@ describe('a definition', () => {
     [{ strategy: { kind: 'summarize', recent: 2, llm, model: 's' }, readOnly: true }, '`readOnly`'],
     [{ strategy: { kind: 'extract', extractor: 'llm' } }, '`llm`'],
     [{ strategy: { kind: 'extract', extractor: 'pattern', llm } }, '`llm`'],
+    [{ strategy: { kind: 'extract', extractor: 'llm', llm }, readOnly: true }, '`readOnly`'],
+    [{ type: 'causal', projection: 'full', flavor: 'rag' }, '`projection`'],
     [{ strategy: { kind: 'topK' } }, '`embedder`'],
     [{ strategy: { kind: 'topK', embedder }, store: { ...plainStore(), search: undefined } }, '`search`'],
     [{ strategy: { kind: 'topK', embedder, retrieval, threshold: 0 } }, '`retrieval`'],
@@ -358,6 +374,24 @@ describe('a definition', () => {
     [{ strategy: { kind: 'hybrid', strategies: [window(1), window(2)] } }, 'one window'],
   ])('is refused by name: %#', (fault, words) => {
     expect(() => defineMemory({ id: 'm', type: 'episodic', store, strategy: window(), ...fault })).toThrow(words);
+  });
+
+  test.each([
+    [{ redact: { patterns: [/a/] } }, { type: 'semantic', strategy: { kind: 'topK', embedder } }, '`redact`'],
+    [
+      { strategy: { kind: 'topK', embedder } },
+      { strategy: { kind: 'topK', embedder, embedderId: 'other' } },
+      'embedders',
+    ],
+    [{ type: 'narrative' }, { type: 'narrative', strategy: { kind: 'extract', extractor: 'llm', llm } }, 'beats'],
+  ])('must agree with another that writes the same entries: %#', (first, second, subject) => {
+    const build = (more) => () =>
+      withMemory(
+        { store, strategy: window(), ...first },
+        { extend: (builder) => builder.memory(defineMemory({ id: 'n', type: 'episodic', store, ...second, ...more })) },
+      );
+    expect(build({})).toThrow(subject);
+    expect(build({ corpus: identity })).not.toThrow();
   });
 
   test('is frozen, and an agent takes each id once and no copy', () => {

@@ -53,6 +53,27 @@ describe('a retriever', () => {
     expect([await ask('The weather?'), payloads('memory.written')]).toEqual(['', []]);
   });
 
+  test("shows nothing of a conversation that took its corpus's identity", async () => {
+    const store = new InMemoryStore();
+    await indexDocuments(
+      store,
+      topicEmbedder(),
+      ['snap-install', 'msg-format', 'fact:a'].map((id) => ({ id, content: 'refund' })),
+    );
+    const { agent } = withMemory({ store, strategy: { kind: 'topK', embedder: topicEmbedder() } });
+    await agent.run('My refund, pin 1234', { sessionId: '_global' });
+    expect(bodies(await retriever(store, { topK: 9 }).ask('refund'))).toEqual(['refund', 'refund', 'refund']);
+  });
+
+  test('holds a long heading to a few hundred characters', async () => {
+    const [store, content] = [new InMemoryStore(), `# ${'refund '.repeat(4000)}`];
+    await indexDocuments(store, topicEmbedder(), [{ id: 'flat', content, metadata: { source: content } }], {
+      maxChunkChars: 500,
+    });
+    expect((await retriever(store, { maxChars: 1500 }).ask('refund')).length).toBeLessThan(3500);
+    expect((await corpusOf(store))[0].value.metadata.heading).toHaveLength(200);
+  });
+
   test("reads each tenant's own corpus", async () => {
     const [store, corpus] = [new InMemoryStore(), ({ tenant }) => ({ tenant, conversationId: 'docs' })];
     for (const tenant of ['a', 'b'])
@@ -74,6 +95,7 @@ describe('a retriever', () => {
   ])('on a store of %s', (_, open) => {
     test.each([
       ['embedder', topicEmbedder({ id: 'newer' }), /'newer' in 6 dimensions.*'topics' in 6/],
+      ['embedder, which has no id', topicEmbedder({ id: undefined }), /'default-embedder'.*'topics'/],
       ['dimension', { ...mockEmbedder({ dimensions: 8 }), id: 'topics' }, /in 8 dimensions.*in 6/],
     ])('reports another %s', async (_, embedder, words) => {
       const store = open();
@@ -177,7 +199,9 @@ describe('indexDocuments', () => {
   test.each([
     [[{ id: 'a', content: ' \n' }], {}, "'a': `content`"],
     [[{ content: 'x' }], {}, '`id`'],
-    [[{ id: 'd0', content: 'x' }], {}, "two passages have the id 'd0'"],
+    [[{ id: 'd0', content: 'x' }], {}, "'d0' is there twice"],
+    [[{ id: 'a#passage-2', content: 'x' }], {}, 'an id of the form'],
+    [[{ id: 'snap-1', content: 'x' }], {}, 'an id of the form'],
     [[], { chunkOverlapChars: 6, maxChunkChars: 10 }, '`chunkOverlapChars`'],
     [[], { chunk: true }, '`chunk`'],
   ])('refuses %j with %j before it embeds anything', async (more, options, words) => {
@@ -202,8 +226,8 @@ describe('indexDocuments', () => {
         (await cut(text, { maxChunkChars: 60 })).map(({ id, content, metadata }) => [id, metadata.heading, content]),
       ).toEqual([
         ['doc', 'Bees', '# Bees\n\nThey fly. They sting.\n\n```sh\n# no heading\n```'],
-        ['doc#2', 'Honey', '## Honey\n\nIt is sweet. It keeps for years.'],
-        ['doc#3', 'Honey', 'It sells well in the autumn.'],
+        ['doc#passage-2', 'Honey', '## Honey\n\nIt is sweet. It keeps for years.'],
+        ['doc#passage-3', 'Honey', 'It sells well in the autumn.'],
       ]);
     },
   );
@@ -242,6 +266,17 @@ describe('indexDocuments', () => {
     expect(passages.map(({ content }) => content)).toEqual(['one two three four five', 'five six seven eight']);
   });
 
+  test('stores no passage of a document whose first batch failed', async () => {
+    const [store, { embed, embedBatch }] = [new InMemoryStore(), mockEmbedder()];
+    const failing = { embed, embedBatch: vi.fn(embedBatch).mockRejectedValueOnce(new Error('quota')) };
+    const indexing = indexDocuments(store, failing, [{ id: 'a', content: 'word '.repeat(50) }], {
+      maxChunkChars: 5,
+      batchSize: 5,
+    });
+    await expect(indexing).rejects.toThrow('quota');
+    expect(await corpusOf(store)).toEqual([]);
+  });
+
   test('leaves no passage of a document that has shrunk or was removed', async () => {
     const [store, embedder] = [new InMemoryStore(), { ...mockEmbedder(), maxInputChars: 10 }];
     const idsAfter = async (work) => (await work, (await corpusOf(store)).map(({ id }) => id).sort());
@@ -250,8 +285,8 @@ describe('indexDocuments', () => {
         { id: 'a', content: 'abcdefgh '.repeat(words) },
         { id: 'b', content: 'b' },
       ]);
-    expect(await idsAfter(index(4))).toEqual(['a', 'a#2', 'a#3', 'a#4', 'b']);
-    expect(await idsAfter(index(2))).toEqual(['a', 'a#2', 'b']);
+    expect(await idsAfter(index(4))).toEqual(['a', 'a#passage-2', 'a#passage-3', 'a#passage-4', 'b']);
+    expect(await idsAfter(index(2))).toEqual(['a', 'a#passage-2', 'b']);
     expect(await idsAfter(removeDocuments(store, ['a', 'missing']))).toEqual(['b']);
   });
 });

@@ -72,6 +72,13 @@ describe('window', () => {
     },
   );
 
+  test('takes an entry that was put by hand for as new as it is', async () => {
+    const { say, store } = withMemory({ type: 'semantic', strategy: { kind: 'window', size: 2 } });
+    await say('I live in Oslo', 'I like tea');
+    await store.put(identity, { id: 'fact:plan', value: { key: 'plan', value: 'gold' }, updatedAt: Date.now() + 1000 });
+    expect(bodies(await say('now'))).toEqual(['plan: gold', 'user.preferences: tea']);
+  });
+
   test('numbers a turn after those of the conversation that it continues', async () => {
     const { agent, ids } = withMemory({ strategy: { kind: 'window', size: 2 } });
     await agent.run('one');
@@ -179,6 +186,24 @@ describe('summarize', () => {
     expect(llm.requests.at(-1).messages[0].content).toContain('question 1');
   });
 
+  test('leaves no turn out while too few are old enough to fold', async () => {
+    const { say } = summarizing(answering('gist'), { recent: 8, size: 9 });
+    for (let turn = 1; turn <= 20; turn++) {
+      const shown = bodies(await say(long(turn)));
+      const folded = Number(shown[0]?.match(/turns 1 to (\d+)/)?.[1] ?? 0);
+      expect(folded + shown.filter((text) => text.startsWith('question')).length).toBe(turn - 1);
+    }
+  });
+
+  test('stores no summary of what was forgotten meanwhile', async () => {
+    const scene = summarizing(
+      answering(() => (void scene.store.forget(identity), 'gist')),
+      { recent: 2, size: 4 },
+    );
+    await scene.say(long(1), long(2), 'now');
+    expect(await scene.ids()).toEqual(['msg-1-0', 'msg-1-1']);
+  });
+
   test("counts towards the run's cost", async () => {
     const strategy = { kind: 'summarize', recent: 2, size: 4, llm: answering('x'), model: 'small' };
     const { say, payloads } = withMemory({ strategy }, { pricingTable: { name: 'flat', pricePerToken: () => 1 } });
@@ -254,6 +279,8 @@ describe('extract', () => {
       ['user.location: St. Louis', 'user.preferences: tea', 'user.name: Émile'],
     ],
     ["I'm tired. I'm Sorry. I like it. Do I like tea? I don't like milk. Send it to bob@example.org", []],
+    ["What does help@shop.com do? Send my invoice to bob@corp.com. I'm Canadian. I don't think I like cats", []],
+    ['Email: ada@example.org', ['user.email: ada@example.org']],
     ['Change my address to new@example.org', ['user.email: new@example.org']],
   ])('reads %j', async (text, facts) => expect(bodies(await extracting({}).say(text, 'now'))).toEqual(facts));
 
@@ -338,7 +365,11 @@ describe('hybrid', () => {
     const { say, store } = hybrid('episodic', nested, { kind: 'decay', halfLifeMs: 1e6 });
     await say(...SAID.slice(0, 3));
     await store.put(identity, { ...(await store.get(identity, 'msg-1-0')), lastAccessedAt: 0 });
-    expect(bodies(await say('bees?'))).toEqual(['bees', 'Noted.']);
+    await store.put(
+      identity,
+      message(2, 0, 'less like it', { updatedAt: 1, lastAccessedAt: Date.now(), embedding: [0, 0, 1, 1, 0.5, 0] }),
+    );
+    expect(bodies(await say('bees?'))).toEqual(['bees', 'Noted.', 'less like it']);
   });
 
   test('a semantic one has facts and beats, from one call of its extractor', async () => {

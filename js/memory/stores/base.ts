@@ -13,7 +13,7 @@ import type {
   ScoredEntry,
   SearchOptions,
 } from '../types.js';
-import { vectorRule } from '../vectors.js';
+import { plainArray, vectorRule } from '../vectors.js';
 import { checked, idRule, isLive, tierNumber, tierRule } from './entry.js';
 
 const DEFAULT_LIMIT = 100;
@@ -215,7 +215,7 @@ export abstract class VectorMemoryStore extends BaseMemoryStore {
       isStrict,
       now: Date.now(),
     };
-    const { hits, incomparable } = await this.#searcher.search(identityNamespace(identity), Array.from(vector), query);
+    const { hits, incomparable } = await this.#searcher.search(identityNamespace(identity), plainArray(vector), query);
     if (!incomparable) return hits as ScoredEntry<T>[];
     const { id, dimensions, embeddingModel = 'an unnamed embedder' } = incomparable;
     const message = `The entry '${id}' was embedded with '${embeddingModel}' in ${dimensions} dimensions, and cannot be compared with this vector.`;

@@ -5,7 +5,7 @@ import { AgentFootprintError } from '../../errors.js';
 import type { MemoryEntryKind } from '../../generated/types.js';
 import { inCore } from '../core.js';
 import type { MemoryEntry, MemoryTier } from '../types.js';
-import { vectorRule } from '../vectors.js';
+import { plainArray, vectorRule } from '../vectors.js';
 
 const TIERS: readonly MemoryTier[] = ['hot', 'warm', 'cold'];
 
@@ -73,7 +73,7 @@ export function parseEntry(id: string, json: string, vector?: ArrayLike<number>)
   try {
     const entry = JSON.parse(json) as MemoryEntry;
     is.checkFields('It', entry, { id: is.string, updatedAt: is.finite }, 'id', 'updatedAt');
-    return vector ? { ...entry, embedding: Array.from(vector) } : entry;
+    return vector ? { ...entry, embedding: plainArray(vector) } : entry;
   } catch (cause) {
     throw new AgentFootprintError('ERR_STORE', `The stored entry '${id}' is damaged. Delete it, or put it again.`, {
       cause,

@@ -5,7 +5,7 @@ import type { VectorQuery, VectorsFound } from '../../generated/types.js';
 import type { Exports } from '../../wasm/exports.js';
 import { type Instance, instance } from '../../wasm/instance.js';
 import { inCore } from '../core.js';
-import { asFloats } from '../vectors.js';
+import { asFloats, plainArray } from '../vectors.js';
 import {
   type Backend,
   type Listed,
@@ -19,11 +19,14 @@ import {
 import { entryJson, tierNumber } from './entry.js';
 
 type Core = InstanceType<Exports['ShelvesCore']>;
-type Shelved = Omit<MemoryEntry, 'value'> & { readonly rest: { readonly value: unknown }; readonly arrival: number };
+type Stamps = [version: number, createdAt: number, updatedAt: number, lastAccessedAt: number, accessCount: number];
+type Shelved = [id: string, rest: { readonly value: unknown }, hasVector: boolean, ...Stamps, arrival: number];
 
-function whole(core: Core, namespace: string, { rest, arrival, ...stamps }: Shelved): Listed {
-  const vector = core.vector(namespace, stamps.id);
-  return { arrival, entry: { ...stamps, ...rest, ...(vector && { embedding: Array.from(vector) }) } };
+function whole(core: Core, namespace: string, shelved: Shelved): Listed {
+  const [id, rest, hasVector, version, createdAt, updatedAt, lastAccessedAt, accessCount, arrival] = shelved;
+  const entry: MemoryEntry = Object.assign(rest, { id, version, createdAt, updatedAt, lastAccessedAt, accessCount });
+  if (hasVector) Object.assign(entry, { embedding: plainArray(core.vector(namespace, id) ?? []) });
+  return { arrival, entry };
 }
 
 function entryIn(core: Core, namespace: string, id: string, now: number): MemoryEntry | undefined {
@@ -63,8 +66,7 @@ class Shelves implements Backend, Searcher {
     );
     return this.#use((core) => {
       for (const { id, json, numbers, model, embedding } of ready) {
-        const current =
-          expected === undefined ? undefined : (core.get(namespace, id, Date.now()) as Shelved | undefined);
+        const current = expected === undefined ? undefined : entryIn(core, namespace, id, Date.now());
         const clash = versionClash(current?.version, expected);
         if (clash) return clash;
         core.put(namespace, id, json, asFloats(numbers), model, asFloats(embedding));

@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 use super::Ranking;
 use super::load::Loaded;
 use super::show::body_of;
-use super::summary::{is_covered, summaries_of};
+use super::summary::{due, is_covered, summaries_of};
 use crate::engine::{Text, utf16_len};
 use crate::memory::EntryKind;
-use crate::memory::definition::{BudgetDefinition, DecayDefinition, MemoryDefinition, TopKDefinition};
+use crate::memory::definition::{BudgetDefinition, MemoryDefinition, TopKDefinition};
 use crate::memory::entry::Entry;
 
 const CONTEXT_TOKENS: f64 = 32_000.0;
@@ -40,19 +40,12 @@ pub enum Omission {
 
 /// In the order of their claim on the budget: summaries, the newest, and then the best.
 pub fn choose<'a>(memory: &MemoryDefinition, loaded: &'a Loaded) -> Vec<Candidate<'a>> {
-    let strategy = &memory.strategy;
     let mut candidates = recent(memory, loaded);
-    if let Some(top_k) = &strategy.top_k {
-        add_hits(memory, top_k, &loaded.hits, &mut candidates);
+    admitted(&mut candidates).for_each(|candidate| candidate.omission = faded(memory, candidate.entry, loaded.now));
+    if let Some(top_k) = &memory.strategy.top_k {
+        add_hits(memory, top_k, loaded, &mut candidates);
     }
-    if let Some(decay) = &strategy.decay {
-        for candidate in admitted(&mut candidates) {
-            let strength = strength(candidate.entry, decay, loaded.now);
-            candidate.omission =
-                (strength < decay.min_score).then_some(Omission::Faded { strength, least: decay.min_score });
-        }
-    }
-    fit(&strategy.budget, &mut candidates);
+    fit(&memory.strategy.budget, &mut candidates);
     candidates
 }
 
@@ -68,11 +61,17 @@ fn candidate<'a>(memory: &MemoryDefinition, entry: &'a Entry, omission: Option<O
 
 fn recent<'a>(memory: &MemoryDefinition, loaded: &'a Loaded) -> Vec<Candidate<'a>> {
     let mut candidates = Vec::new();
-    let unsummarized = memory.strategy.summarize.as_ref().map_or(0, |part| part.size);
     for kind in memory.listed_kinds() {
         let (summaries, window) = (summaries_of(*kind, &loaded.summaries), memory.window_of(*kind));
         candidates.extend(summaries.iter().rev().map(|summary| candidate(memory, summary, None)));
-        for (age, entry) in loaded.listed.iter().rev().filter(|entry| entry.kind() == *kind).enumerate() {
+        let mut listed: Vec<_> = loaded.listed.iter().filter(|entry| entry.kind() == *kind).collect();
+        // All that awaits a summary is shown, unless one is due and has failed.
+        let unsummarized = memory.strategy.summarize.as_ref().map_or(0, |part| {
+            let open: Vec<_> = listed.iter().copied().filter(|entry| !is_covered(entry, &summaries)).collect();
+            if due(&open, part).is_some() { part.size } else { usize::MAX }
+        });
+        listed.sort_by(|a, b| a.updated_at.total_cmp(&b.updated_at));
+        for (age, entry) in listed.into_iter().rev().enumerate() {
             let omission = match age {
                 _ if age < window => None,
                 _ if is_covered(entry, &summaries) => Some(Omission::Summarized),
@@ -85,10 +84,10 @@ fn recent<'a>(memory: &MemoryDefinition, loaded: &'a Loaded) -> Vec<Candidate<'a
     candidates
 }
 
-fn add_hits<'a>(memory: &MemoryDefinition, top_k: &TopKDefinition, hits: &'a [Entry], all: &mut Vec<Candidate<'a>>) {
+fn add_hits<'a>(memory: &MemoryDefinition, top_k: &TopKDefinition, loaded: &'a Loaded, all: &mut Vec<Candidate<'a>>) {
     let listed: FxHashMap<&str, usize> = all.iter().zip(0..).map(|(listed, at)| (&*listed.entry.id, at)).collect();
     let (mut taken, mut chars, mut superseded) = (0, 0, Vec::new());
-    for (entry, rank) in hits.iter().zip(1..) {
+    for (entry, rank) in loaded.hits.iter().zip(1..) {
         let (score, threshold) = (entry.score.unwrap_or(0.0), top_k.threshold);
         let ranking = Some(Ranking { score, rank, threshold });
         let place = listed.get(&*entry.id).copied();
@@ -99,8 +98,10 @@ fn add_hits<'a>(memory: &MemoryDefinition, top_k: &TopKDefinition, hits: &'a [En
         }
         superseded.extend(place);
         let mut hit = Candidate { ranking, is_recent: false, ..candidate(memory, entry, None) };
+        let fading = faded(memory, entry, loaded.now);
         hit.omission = match threshold {
             Some(threshold) if score < threshold => Some(Omission::BelowThreshold(threshold)),
+            _ if fading.is_some() => fading,
             _ if taken == top_k.k => Some(Omission::OutsideTopK(top_k.k)),
             _ => {
                 (taken, chars) = (taken + 1, chars + utf16_len(&hit.body));
@@ -113,11 +114,13 @@ fn add_hits<'a>(memory: &MemoryDefinition, top_k: &TopKDefinition, hits: &'a [En
     superseded.into_iter().rev().for_each(|at| drop(all.remove(at)));
 }
 
-fn strength(entry: &Entry, decay: &DecayDefinition, now: f64) -> f64 {
+fn faded(memory: &MemoryDefinition, entry: &Entry, now: f64) -> Option<Omission> {
+    let decay = memory.strategy.decay.as_ref()?;
     let half_life_ms = entry.decay_policy.field("halfLifeMs").unwrap_or(decay.half_life_ms);
     let boost = entry.decay_policy.field::<f64>("accessBoost").map_or(1.0, |boost| boost.powf(entry.access_count));
     let age_ms = now - entry.last_accessed_at;
-    boost * if age_ms > 0.0 { (-age_ms / half_life_ms).exp2() } else { 1.0 }
+    let strength = boost * if age_ms > 0.0 { (-age_ms / half_life_ms).exp2() } else { 1.0 };
+    (strength < decay.min_score).then_some(Omission::Faded { strength, least: decay.min_score })
 }
 
 fn fit(budget: &BudgetDefinition, candidates: &mut [Candidate<'_>]) {

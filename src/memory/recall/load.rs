@@ -118,15 +118,15 @@ impl Memory {
         let options = object! {
             "k": k,
             "text": text,
-            "kinds": kinds.clone().filter(|_| embedder.is_some()),
-            "embedderId": embedder.and_then(|embedder| embedder.id.as_ref()),
+            "kinds": embedder.map(|_| kinds.clone()),
+            "embedderId": embedder.map(EmbedderDefinition::stored_id),
             "strict": embedder.map(|embedder| !embedder.is_id_chosen),
         };
         let found = store.call("search", vec![vector, options]).await?;
         let mismatch = |other: &Value| embedder.and_then(|embedder| self.mismatch(embedder, dimensions, other));
         mismatch(found.get("incomparable")).map_or(Ok(()), Err)?;
 
-        let is_searched = |id: &str| kinds.as_ref().is_none_or(|kinds| kinds.contains(&EntryKind::of(id)));
+        let is_searched = |id: &str| kinds.contains(&EntryKind::of(id));
         loaded.hits = entries(found.items());
         loaded.hits.retain(|hit| hit.score.is_some() && (embedder.is_none() || is_searched(&hit.id)));
         loaded.hits.sort_by(|a, b| b.score.unwrap_or(0.0).total_cmp(&a.score.unwrap_or(0.0)));
@@ -144,7 +144,7 @@ impl Memory {
     fn mismatch(&self, embedder: &EmbedderDefinition, dimensions: usize, other: &Value) -> Option<Error> {
         let (stored_dimensions, stored_by): (usize, Option<Text>) =
             (other.field("dimensions")?, other.field("embeddingModel"));
-        let is_other_model = embedder.id.as_ref().zip(stored_by.as_ref()).is_some_and(|(own, other)| own != other);
+        let is_other_model = stored_by.as_ref().is_some_and(|other| *other != embedder.stored_id());
         (is_other_model || stored_dimensions != dimensions).then(|| {
             error!(
                 "ERR_EMBEDDER_MISMATCH",

@@ -10,6 +10,9 @@ use crate::memory::definition::{MemoryDefinition, SnapshotProjection};
 use crate::memory::entry::{Entry, text_of};
 use crate::memory::{EntryKind, MemoryType};
 
+/// No budget counts attributes.
+const LONGEST_ATTRIBUTE: usize = 300;
+
 pub fn body_of(kind: EntryKind, entry: &Entry, projection: SnapshotProjection) -> Text {
     match kind {
         EntryKind::Run => past_run::describe(&entry.value, projection).into(),
@@ -119,8 +122,8 @@ fn attribute(value: &Value) -> Option<String> {
 
 fn quoted(value: &str) -> String {
     let escapes = [('&', "&amp;"), ('"', "&quot;"), ('<', "&lt;"), ('>', "&gt;"), ('\n', "&#10;"), ('\r', "&#13;")];
-    let mut escaped = String::with_capacity(value.len());
-    for char in value.chars() {
+    let mut escaped = String::new();
+    for char in value.chars().take(LONGEST_ATTRIBUTE) {
         match escapes.iter().find(|(special, _)| *special == char) {
             Some((_, entity)) => escaped.push_str(entity),
             None => escaped.push(char),

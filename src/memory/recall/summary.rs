@@ -45,7 +45,7 @@ fn covered_ids(summary: &Entry) -> &[Value] {
 }
 
 /// All but the last `recent`, ending with a whole turn. `None` while that is too few.
-fn due<'a>(open: &'a [&'a Entry], part: &SummarizeDefinition) -> Option<&'a [&'a Entry]> {
+pub fn due<'a>(open: &'a [&'a Entry], part: &SummarizeDefinition) -> Option<&'a [&'a Entry]> {
     let mut end = open.len().checked_sub(part.recent).filter(|_| open.len() >= part.size)?;
     let kept_turn = open.get(end)?.turn;
     while kept_turn > 0 && open.get(end.checked_sub(1)?)?.turn == kept_turn {
@@ -80,7 +80,8 @@ impl Memory {
                 score_evidence: None,
             });
             if let Ok(summary) = made {
-                self.store_summary(scope, (iteration, *kind as u32), &summary).await?;
+                let last_covered = span.last().map(|entry| entry.id.clone()).unwrap_or_default();
+                self.store_summary(scope, (iteration, *kind as u32), &summary, &last_covered).await?;
                 loaded.summaries.retain(|other| other.id != summary.id);
                 loaded.summaries.push(summary);
             }

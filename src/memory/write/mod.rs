@@ -43,16 +43,29 @@ impl Memory {
         let stored: Value = scope.effect(effect, self.store_turn(scope, &drafts, number, &writer)).await?;
         self.note_turn(scope, &stored);
         self.report_embedding(scope, "document", stored.get("embedded"));
-        for (id, draft) in stored.get("ids").items().iter().zip(&drafts) {
-            self.report_written(scope, &id.text(), text_of(draft.kind, &draft.value));
+        for draft in &drafts {
+            let id = draft.id(stored.field("turn").unwrap_or(0));
+            if stored.get("ids").items().iter().any(|written| written.as_text() == Some(&id)) {
+                self.report_written(scope, &id, text_of(draft.kind, &draft.value));
+            }
         }
         Ok(())
     }
 
     /// `at` is the iteration, and which of its summaries this is.
-    pub(super) async fn store_summary(&self, scope: &RunScope, at: (u32, u32), summary: &Entry) -> Result<()> {
+    pub(super) async fn store_summary(
+        &self,
+        scope: &RunScope,
+        at: (u32, u32),
+        summary: &Entry,
+        last_covered: &Text,
+    ) -> Result<()> {
         let put = async {
             let store = self.open(scope.env()).await?;
+            // The identity may have been forgotten while the model wrote.
+            if !store.call("get", vec![last_covered.into()]).await?.is_some() {
+                return Ok(Value::Null);
+            }
             let source = object! { "turn": summary.turn, "identity": store.who.clone() };
             let entry = storing::new_entry(&summary.id, &summary.value, summary.updated_at, source);
             store.call("put", vec![entry.with("metadata", summary.metadata.clone())]).await?;

@@ -14,6 +14,32 @@ const NO_NAMES: &[&str] = &[
     "sure", "ready", "happy", "glad", "still", "also", "in", "on", "at", "from", "i", "going", "looking", "trying",
     "wrong",
 ];
+/// These are capitalised after "I am", and are no names.
+const NATIONALITIES: &[&str] = &[
+    "american",
+    "australian",
+    "brazilian",
+    "british",
+    "canadian",
+    "chinese",
+    "dutch",
+    "english",
+    "french",
+    "german",
+    "indian",
+    "irish",
+    "italian",
+    "japanese",
+    "korean",
+    "mexican",
+    "polish",
+    "russian",
+    "scottish",
+    "spanish",
+    "swedish",
+];
+const DOUBTS: &[&str] = &["don't", "not", "never", "doubt", "wish", "pretend"];
+const MAIL_WORDS: &[&str] = &["email", "e-mail", "mail", "address"];
 const NO_SUBJECTS: &[&str] = &["it", "that", "this", "them", "you", "those", "these"];
 
 /// What the user says of themselves.
@@ -21,10 +47,9 @@ pub fn facts(text: &str) -> Vec<Fact> {
     let text = text.replace('’', "'");
     let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>()).collect::<Vec<_>>();
     let sentences = lines.iter().flat_map(|words| words.split_inclusive(|word| ends_sentence(word)));
-    latest_of_each(sentences.flat_map(|words| {
-        let is_own = words.iter().any(|word| word.eq_ignore_ascii_case("my"));
-        (0..words.len()).filter_map(move |at| fact_at(words.split_at_checked(at)?, is_own))
-    }))
+    latest_of_each(
+        sentences.flat_map(|words| (0..words.len()).filter_map(move |at| fact_at(words.split_at_checked(at)?))),
+    )
 }
 
 /// A later fact replaces an earlier one with its key.
@@ -40,24 +65,28 @@ pub fn latest_of_each(facts: impl Iterator<Item = Fact>) -> Vec<Fact> {
     latest
 }
 
-/// `is_own` says that the sentence speaks of something of the user's.
-fn fact_at((before, words): (&[&str], &[&str]), is_own: bool) -> Option<Fact> {
+fn fact_at((before, words): (&[&str], &[&str])) -> Option<Fact> {
     let after = |phrase: &[&str]| {
         let (start, rest) = words.split_at_checked(phrase.len())?;
         start.iter().zip(phrase).all(|(word, wanted)| word.eq_ignore_ascii_case(wanted)).then_some(rest)
     };
-    let follows = |list: &[&str]| before.last().is_some_and(|word| is_among(word, list));
-    let (key, value, confidence, category) = if follows(HEDGES) {
+    let just_before = |count: usize| before.iter().rev().take(count);
+    let follows = |count, list: &[&str]| just_before(count).any(|word| is_among(word, list));
+    // "My email is", "Email:" or "reach me at".
+    let is_own_address = (follows(3, MAIL_WORDS) && (follows(5, &["my"]) || before.last()?.ends_with(':')))
+        || (follows(1, &["at", "on"]) && follows(2, &["me", "i'm"]));
+    let is_doubted = just_before(2).take_while(|word| !word.ends_with(',')).any(|word| is_among(word, DOUBTS));
+    let (key, value, confidence, category) = if follows(1, HEDGES) || is_doubted {
         return None;
     } else if let Some(rest) = after(&["my", "name", "is"]).or_else(|| after(&["my", "name's"])) {
         ("user.name", name(rest, 1)?, 0.9, "identity")
     } else if let Some(rest) = after(&["i'm"]).or_else(|| after(&["i", "am"])) {
-        ("user.name", name(rest, 0)?, 0.9, "identity")
+        ("user.name", name(rest, 0).filter(|name| !is_among(name, NATIONALITIES))?, 0.9, "identity")
     } else if let Some(rest) = after(&["i", "live", "in"]) {
         ("user.location", phrase(rest, &["and", "but", "with", "so", "because", "now"])?, 0.8, "profile")
     } else if let Some(rest) = after(&["i", "prefer"]).or_else(|| after(&["i", "like"])) {
         ("user.preferences", phrase(rest, &["but", "so", "because"])?, 0.7, "preference")
-    } else if is_own || !follows(&["to", "from", "cc", "bcc", "invite", "ask", "tell"]) {
+    } else if is_own_address {
         ("user.email", email(words.first()?)?, 0.95, "contact")
     } else {
         return None;

@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use super::drafts::Draft;
 use super::queue::wait_in_line;
 use crate::adapters::RunScope;
-use crate::engine::{Result, Text, Value};
+use crate::engine::{Name, Result, Text, Value};
 use crate::memory::entry::text_of;
 use crate::memory::ports::Store;
 use crate::memory::recall::load::ReadNotes;
@@ -82,8 +82,7 @@ impl Memory {
         let next = latest.iter().map(|entry| turn_of(entry).saturating_add(1)).fold(least_turn, u32::max);
         // A store orders by time, and turns can come quicker than the clock ticks.
         let at = latest.iter().map(|entry| updated_at(entry).floor() + 1.0).fold(store.env.now().floor(), f64::max);
-        let turn = batch.put(own.unwrap_or(next), next, at).await?;
-        let ids = Value::array(drafts.iter().map(|draft| draft.id(turn).to_name()));
+        let (turn, ids) = batch.put(own.unwrap_or(next), next, at).await?;
         Ok(object! { "namespace": conversation.1, "turn": turn, "ids": ids, "embedded": embedded })
     }
 
@@ -145,29 +144,31 @@ impl Batch<'_> {
         self.drafts.iter().zip(&self.vectors).zip(0..).map(entry).collect()
     }
 
-    /// Stores the batch as the turn `first`, or else as the first free one from `next` on, and gives which.
-    async fn put(&self, first: u32, next: u32, at: f64) -> Result<u32> {
+    /// Stores the batch as the turn `first`, or else as the first free one from `next` on, and gives which, with
+    /// the ids that were not there yet.
+    async fn put(&self, first: u32, next: u32, at: f64) -> Result<(u32, Vec<Name>)> {
         let others = (next..=u32::MAX).filter(|turn| *turn != first).take(MAX_CLAIMS as usize);
         for turn in std::iter::once(first).chain(others) {
             let mut entries = self.entries(turn, at);
-            let mut is_partly_stored = false;
+            let (mut claimed, mut is_partly_stored) = (None, false);
             if let Some(claim) =
                 entries.first().filter(|_| self.drafts.iter().any(|draft| draft.kind != EntryKind::Fact))
             {
                 if self.store.call("putIfVersion", vec![claim.clone(), 0u32.into()]).await?.get("applied").is_true() {
-                    entries.remove(0);
+                    claimed = Some(entries.remove(0));
                 } else if self.is_own(&self.store.call("get", vec![claim.get("id").clone()]).await?) {
                     is_partly_stored = true;
                 } else {
                     continue;
                 }
             }
-            return self.put_rest(entries, is_partly_stored).await.map(|()| turn);
+            let rest = self.put_rest(entries, is_partly_stored).await?;
+            return Ok((turn, claimed.iter().chain(&rest).map(|entry| Name(entry.get("id").text())).collect()));
         }
         Err(error!("ERR_STORE", "The store's putIfVersion refused {MAX_CLAIMS} new entries in a row."))
     }
 
-    async fn put_rest(&self, entries: Vec<Value>, is_partly_stored: bool) -> Result<()> {
+    async fn put_rest(&self, entries: Vec<Value>, is_partly_stored: bool) -> Result<Vec<Value>> {
         let mut missing = Vec::new();
         for entry in entries {
             let may_exist = is_partly_stored || EntryKind::of(&entry.get("id").text()) == EntryKind::Fact;
@@ -186,9 +187,9 @@ impl Batch<'_> {
                 }
             }
         }
-        match missing.is_empty() {
-            true => Ok(()),
-            false => self.store.call("putMany", vec![missing.into()]).await.map(drop),
+        if !missing.is_empty() {
+            self.store.call("putMany", vec![missing.clone().into()]).await?;
         }
+        Ok(missing)
     }
 }
