@@ -33,7 +33,7 @@ printHead(
   'Ours, ms',
   'Loop, ms',
   'Ratio',
-  'Memory, MB',
+  'Store, MB', 'Process, MB',
   'Put at 15,000, µs',
   'At 95,000',
 );
@@ -50,8 +50,7 @@ for (const shape of ['spread', 'clustered']) {
       ours.search,
       loop.search,
       loop.search / ours.search,
-      megabytes,
-      ours.earlyInsertion,
+      (ours.peakMemory - ours.memoryWhenEmpty) / 1e6, megabytes, ours.earlyInsertion,
       ours.lateInsertion,
     ]);
   }

@@ -28,6 +28,8 @@ async function ours() {
     Array.from({ length: BATCH }, newVector),
     [],
   ];
+  await store.list(who);
+  process.send({ memoryWhenEmpty: process.memoryUsage.rss() });
   for (let start = 0; start < COUNT; start += BATCH) {
     const entries = vectors.map((vector, at) => ({
       id: `doc-${start + at}`,

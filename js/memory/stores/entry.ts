@@ -32,22 +32,37 @@ const RULES = /* @__PURE__ */ (() => ({
 export function checked(entry: MemoryEntry): MemoryEntry {
   is.checkFields('An entry', entry, RULES, 'id');
   const {
+    id,
+    value,
     version = 1,
     updatedAt = Date.now(),
     createdAt = updatedAt,
     lastAccessedAt = updatedAt,
     accessCount = 0,
   } = entry;
-  const embedding = entry.embedding && (Array.isArray(entry.embedding) ? entry.embedding : Array.from(entry.embedding));
-  return {
-    ...entry,
-    version,
-    createdAt,
-    updatedAt,
-    lastAccessedAt,
-    accessCount,
-    embedding: embedding?.length ? embedding : undefined,
-  };
+  const copy = withOtherFields({ id, value, version, createdAt, updatedAt, lastAccessedAt, accessCount }, entry);
+  return entry.embedding?.length
+    ? Object.assign(copy, { embedding: Array.isArray(entry.embedding) ? entry.embedding : plainArray(entry.embedding) })
+    : copy;
+}
+
+const BASIC_FIELDS = [
+  'id',
+  'value',
+  'version',
+  'createdAt',
+  'updatedAt',
+  'lastAccessedAt',
+  'accessCount',
+  'embedding',
+  '__proto__',
+];
+
+/** Adds the entry's optional fields but its vector. A spread would make an object that only a full collection frees. */
+export function withOtherFields<T extends object>(target: T, entry: MemoryEntry): T {
+  for (const key of Object.keys(entry))
+    if (!BASIC_FIELDS.includes(key)) (target as Record<string, unknown>)[key] = entry[key as keyof MemoryEntry];
+  return target;
 }
 
 export function isLive(entry: MemoryEntry | undefined, now = Date.now()): entry is MemoryEntry {

@@ -16,7 +16,7 @@ import {
   VectorMemoryStore,
   versionClash,
 } from './base.js';
-import { entryJson, tierNumber } from './entry.js';
+import { entryJson, tierNumber, withOtherFields } from './entry.js';
 
 type Core = InstanceType<Exports['ShelvesCore']>;
 type Stamps = [version: number, createdAt: number, updatedAt: number, lastAccessedAt: number, accessCount: number];
@@ -50,26 +50,15 @@ class Shelves implements Backend, Searcher {
 
   write(namespace: string, entries: readonly MemoryEntry[], expected?: number): PutIfVersionResult | undefined {
     // All are made ready first, so that one that cannot be stored leaves the store as it was.
-    const ready = entries.map(
-      ({ id, version, createdAt, updatedAt, lastAccessedAt, accessCount, embedding, ...rest }) => {
-        const numbers = [
-          version,
-          createdAt,
-          updatedAt,
-          lastAccessedAt,
-          accessCount,
-          rest.ttl ?? Infinity,
-          tierNumber(rest.tier),
-        ];
-        return { id, json: entryJson(id, rest), numbers, model: rest.embeddingModel, embedding };
-      },
-    );
+    const rests = entries.map((entry) => entryJson(entry.id, withOtherFields({ value: entry.value }, entry)));
     return this.#use((core) => {
-      for (const { id, json, numbers, model, embedding } of ready) {
+      for (const [at, entry] of entries.entries()) {
+        const { id, version, createdAt, updatedAt, lastAccessedAt, accessCount, ttl = Infinity, tier } = entry;
         const current = expected === undefined ? undefined : entryIn(core, namespace, id, Date.now());
         const clash = versionClash(current?.version, expected);
         if (clash) return clash;
-        core.put(namespace, id, json, asFloats(numbers), model, asFloats(embedding));
+        const numbers = asFloats([version, createdAt, updatedAt, lastAccessedAt, accessCount, ttl, tierNumber(tier)]);
+        core.put(namespace, id, rests[at] as string, numbers, entry.embeddingModel, asFloats(entry.embedding));
       }
       return undefined;
     });
