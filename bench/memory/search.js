@@ -21,7 +21,7 @@ function draw(vector) {
 const newVector = () => Array(DIMENSIONS).fill(0.5);
 
 async function ours() {
-  const { InMemoryStore } = await import('../../pkg/index.js');
+  const { InMemoryStore } = await import('../../pkg/node/index.js');
   const [store, who, vectors, insertions] = [
     new InMemoryStore(),
     { conversationId: 'c' },

@@ -1,4 +1,4 @@
-import { recordRun } from '../../pkg/observe.js';
+import { recordRun } from '../../pkg/node/observe.js';
 import { buildAgent, buildGraph } from './ours.js';
 
 export const createAgent = async (scenario) => recorded(await buildAgent(scenario), scenario);

@@ -7,7 +7,7 @@ import {
   Loop,
   Parallel,
   Sequence,
-} from '../../pkg/index.js';
+} from '../../pkg/node/index.js';
 
 export async function createAgent(scenario) {
   const agent = await buildAgent(scenario);

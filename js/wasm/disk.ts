@@ -1,18 +1,17 @@
-// Takes the place of embedded.ts in the CommonJS build, which would otherwise hold a second copy of the wasm.
-// That build is for loaders that cannot `require` an ES module, such as Jest's.
+// Takes the place of embedded.ts in Node, where reading a file saves a fifth of the time to the first answer.
 
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { AgentFootprintError } from '../errors.js';
-import { glue } from '../generated/wasm/full/glue.js';
+import { glue } from '../generated/wasm/embedded/glue.js';
 import { provideBuild } from './instance.js';
 
 function readWasm(): Uint8Array<ArrayBuffer> {
   try {
-    return readFileSync(join(__dirname, '../full.wasm'));
+    // The path is that of the built package. Tools that trace a server's files know this form.
+    return readFileSync(new URL('./fast.wasm', import.meta.url));
   } catch (cause) {
     const message =
-      'The CommonJS build of agentfootprint-wasm cannot read its wasm file. If a bundler took this build, add `module` to its export conditions, or leave the package external.';
+      "Node's build of agentfootprint-wasm cannot read its wasm file. If a bundler took this build, add `module` to its export conditions, or leave the package external.";
     throw new AgentFootprintError('ERR_NOT_INITIALIZED', message, { cause });
   }
 }

@@ -6,6 +6,8 @@ import { writeBase64, writeGlue } from './glue.js';
 import { root, run } from './shell.js';
 import { bringsWasm, EMBEDDED, libraryEntries } from './subpaths.js';
 
+const PACKAGE_URL = "const __packageUrl = require('node:url').pathToFileURL(__dirname);";
+
 /** Fills `pkg/` from `js/` and the wasm that is built. */
 export async function writePackage() {
   writeBase64('embedded');
@@ -15,8 +17,8 @@ export async function writePackage() {
   rmSync(staging, { recursive: true, force: true });
   writeDeclarations(staging);
   await Promise.all([writeModules(staging), writeCommonJs(join(staging, 'cjs'))]);
-  for (const name of ['core', 'full'])
-    cpSync(join(root, `js/generated/wasm/${name}/core_bg.wasm`), join(staging, `${name}.wasm`));
+  for (const [name, build] of Object.entries({ core: 'core', full: 'full', fast: 'embedded' }))
+    cpSync(join(root, `js/generated/wasm/${build}/core_bg.wasm`), join(staging, `${name}.wasm`));
 
   const pkg = join(root, 'pkg');
   for (const name of readdirSync(pkg).filter((name) => name !== 'README.md'))
@@ -41,13 +43,17 @@ function writeDeclarations(outdir) {
     writeFileSync(join(outdir, `${entry}.d.ts`), `export * from './types/entries/${entry}.js';\n`);
 }
 
-/** One build, so that the entries for edge runtimes share the library's chunk with the others. */
+/** One build, so that the entries for Node and for edge runtimes share the library's chunk with the others. */
 function writeModules(outdir) {
   const standard = [...libraryEntries(), 'cli'].map((entry) => ({ in: `js/entries/${entry}.ts`, out: entry }));
-  const edge = libraryEntries()
-    .filter(bringsWasm)
-    .map((entry) => ({ in: `js/entries/${entry}.ts?edge`, out: `edge/${entry}` }));
-  return bundle({ entryPoints: [...standard, ...edge], outdir });
+  const takingWasmFrom = (source, folder) =>
+    libraryEntries()
+      .filter(bringsWasm)
+      .map((entry) => ({ in: `js/entries/${entry}.ts?${source}`, out: `${folder}/${entry}` }));
+  return bundle({
+    entryPoints: [...standard, ...takingWasmFrom('disk', 'node'), ...takingWasmFrom('edge', 'edge')],
+    outdir,
+  });
 }
 
 /** esbuild splits only ES modules into shared chunks, so those are made first and then converted. */
@@ -66,7 +72,9 @@ async function writeCommonJs(outdir) {
       format: 'cjs',
       platform: 'node',
       supported: { 'dynamic-import': false },
-      banner: "'use strict';",
+      // The wasm is a folder further up than it is from the ES modules.
+      define: { 'import.meta.url': '__packageUrl' },
+      banner: `'use strict';${text.includes('import.meta.url') ? PACKAGE_URL : ''}`,
     };
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, (await transform(text, options)).code);

@@ -29,14 +29,19 @@ const declarationsOf = (entry) => `./pkg/types/entries/${entry}.d.ts`;
 
 /** The first condition that a tool knows wins. */
 function conditionsOf(entry) {
-  const [esm, edge] = [`./pkg/${entry}.js`, `./pkg/edge/${entry}.js`];
+  const esm = `./pkg/${entry}.js`;
+  const [node, edge] = ['node', 'edge'].map((folder) => (bringsWasm(entry) ? `./pkg/${folder}/${entry}.js` : esm));
+  const commonJs = `./pkg/cjs/${entry}.cjs`;
   return {
     types: { require: declarationsOf(entry), default: `./pkg/${entry}.d.ts` },
     ...(bringsWasm(entry) && { workerd: edge, 'edge-light': edge }),
-    // Bundlers and runtimes that can `require` an ES module get the one that `import` does, and so the same instance.
+    // Whatever can `require` an ES module gets the one that `import` does, and so the same instance.
+    // Bundlers know `module`. They, Bun and Deno can pack a program into one file, so they get the wasm embedded.
     module: esm,
-    'module-sync': esm,
-    require: `./pkg/cjs/${entry}.cjs`,
+    bun: esm,
+    deno: esm,
+    node: { 'module-sync': node, require: commonJs, default: node },
+    require: commonJs,
     default: esm,
   };
 }
