@@ -33,7 +33,8 @@ printHead(
   'Ours, ms',
   'Loop, ms',
   'Ratio',
-  'Store, MB', 'Process, MB',
+  'Store, MB',
+  'Process, MB',
   'Put at 15,000, µs',
   'At 95,000',
 );
@@ -50,7 +51,9 @@ for (const shape of ['spread', 'clustered']) {
       ours.search,
       loop.search,
       loop.search / ours.search,
-      (ours.peakMemory - ours.memoryWhenEmpty) / 1e6, megabytes, ours.earlyInsertion,
+      (ours.peakMemory - ours.memoryWhenEmpty) / 1e6,
+      megabytes,
+      ours.earlyInsertion,
       ours.lateInsertion,
     ]);
   }

@@ -1,5 +1,5 @@
 // Builds the package, installs the peers, and runs the benchmarks with the arguments given.
-// With none, it also times the guards, the run stores and memory.
+// With none, it also times the guards, the run stores, memory and the other features.
 
 import { join } from 'node:path';
 import { setUpAndBuild } from './lib/ready.js';
@@ -9,5 +9,6 @@ import { handOver, root, run } from './lib/shell.js';
 await setUpAndBuild();
 installPackages(join(root, 'bench'));
 if (process.argv.length === 2)
-  for (const script of ['bench/guards.js', 'bench/memory.js']) run(process.execPath, [script], { stdio: 'inherit' });
+  for (const script of ['bench/guards.js', 'bench/memory.js', 'bench/features.js'])
+    run(process.execPath, [script], { stdio: 'inherit' });
 handOver(process.execPath, ['bench/run.js', ...process.argv.slice(2)]);

@@ -6,7 +6,7 @@ const QUOTED_CHARS = 100;
 
 /** They fire in every iteration, and say nothing that the lines around them do not. */
 const ROUTINE =
-  /^(context\.(injected|evaluated|slot_composed)|agent\.(iteration_|route_|run_)|tools\.(offered|discovery_(started|completed)))/;
+  /^(context\.(injected|evaluated|slot_composed)|agent\.(iteration_|route_|run_)|tools\.(offered|discovery_(started|completed))|memory\.detached)/;
 
 /** The fields whose text is a name or one of a few fixed words, and so is no content. */
 const NAMING =

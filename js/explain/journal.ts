@@ -3,14 +3,14 @@
 import { toJson } from '../check.js';
 import { AgentFootprintError } from '../errors.js';
 import type { JournalData } from '../generated/types.js';
-import { journalRow, openRecording } from '../observe/open.js';
+import { journalRow, open } from '../observe/open.js';
 import type { Recording } from '../observe/record-run.js';
 
 /** A recording in any form: as `toRecording()` or `pack()` gave it, or as JSON text. Of several runs, the latest is explained. */
 export type SavedRecording = Recording | Uint8Array | ArrayBuffer | string;
 
 export function journalOf(saved: SavedRecording): { readonly data: JournalData; readonly json: string } {
-  const { snapshot } = openRecording(saved);
+  const { snapshot } = open(saved, true);
   const data = journalRow(snapshot)?.data as JournalData | undefined;
   if (data === undefined) {
     const why = snapshot

@@ -641,7 +641,7 @@ export type Hook = "onRunStart" | "onRunEnd" | "onRunFailed" | "onPause" | "onRe
 /**
  * What the core can ask of its host.
  */
-export type HostOp = "call" | "consult" | "credential" | "claimRun" | "appendToRun" | "releaseRun" | "complete" | "openStream" | "nextChunk" | "closeStream" | "execute" | "validate" | "listTools" | "describeTools" | "checkRules" | "matches" | "parseDate" | "sleep" | "yield" | "notify" | "runStage" | "runForeign";
+export type HostOp = "call" | "consult" | "credential" | "claimRun" | "appendToRun" | "releaseRun" | "complete" | "openStream" | "nextChunk" | "closeStream" | "execute" | "validate" | "listTools" | "describeTools" | "checkRules" | "echo" | "matches" | "parseDate" | "sleep" | "yield" | "notify" | "runStage" | "runForeign";
 
 /**
  * An opaque handle to a value that belongs to the host, such as a callback or a thrown error.
@@ -864,7 +864,7 @@ export type MemoryEntryKind = "message" | "fact" | "beat" | "run" | "summary" | 
 /**
  * Whose conversation a run belongs to.
  */
-export type MemoryIdentity = { tenant?: string, principal?: string, conversationId: string, };
+export type MemoryIdentity = { tenant?: string | undefined, principal?: string | undefined, conversationId: string, };
 
 /**
  * A store was searched.

@@ -107,6 +107,8 @@ export const operations: Readonly<Record<HostOp, Operation>> = {
       .slot<RunnerLike>(runner)
       .run({ message }, withSignal({ identity: task.parts.identity, sessionId: task.parts.sessionId }, task, ticket)),
 
+  echo: (_task, _, value: unknown) => value,
+
   parseDate: (_task, _, text: string) => Date.parse(text),
 
   sleep: (task, ticket, ms: number) => new Promise<void>((wake) => task.setTimer(ticket, ms, wake)),

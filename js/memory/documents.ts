@@ -55,6 +55,16 @@ export interface IndexDocumentsOptions {
 
 type Stored = { readonly id: string; readonly content: string; readonly metadata?: RagDocument['metadata'] };
 
+function faultOfContent(content: unknown): string | undefined {
+  if (ArrayBuffer.isView(content)) return "bytes. Decode them first, as readFile(path, 'utf8') does";
+  if (typeof content !== 'string') return is.describe(content);
+  if (content.trim() === '')
+    return 'blank. Leave it out, and pass its id to removeDocuments() if it was indexed before';
+  return content.includes('\0') ? 'binary, or UTF-16 that was read as UTF-8' : undefined;
+}
+
+const CONTENT: is.Rule = [(content) => faultOfContent(content) === undefined, 'text', faultOfContent];
+
 /** The first passage has the document's own id, and says how many there are. */
 function passageId(documentId: string, position: number): string {
   return position === 0 ? documentId : `${documentId}#passage-${position + 1}`;
@@ -113,26 +123,29 @@ export async function indexDocuments(
   return documents.length;
 }
 
-/** Removes the documents with these ids, with all their passages. */
+/** Removes the documents with these ids, with all their passages. It gives how many of them were there. */
 export async function removeDocuments(
   store: MemoryStore,
   ids: readonly string[],
   options: Pick<IndexDocumentsOptions, 'identity'> = {},
-): Promise<void> {
+): Promise<number> {
   checkStore('removeDocuments()', store);
   is.check('removeDocuments(): the ids', ids, is.listOf(idRule));
   is.checkOptions('removeDocuments()', options, { identity: is.object });
-  await forEachAtOnce(ids, DEFAULT_BATCH_SIZE, (id) =>
-    dropPassages(store, options.identity ?? DEFAULT_CORPUS_IDENTITY, id, 0),
-  );
+  let removed = 0;
+  await forEachAtOnce([...new Set(ids)], DEFAULT_BATCH_SIZE, async (id) => {
+    if (await dropPassages(store, options.identity ?? DEFAULT_CORPUS_IDENTITY, id, 0)) removed++;
+  });
+  return removed;
 }
 
-/** Deletes the stored document's passages past the first `kept`, last first, so that it can be done again. */
-async function dropPassages(store: MemoryStore, identity: MemoryIdentity, id: string, kept: number): Promise<void> {
+/** Deletes the stored document's passages past the first `kept`, last first, so that it can be done again. Gives whether there is one. */
+async function dropPassages(store: MemoryStore, identity: MemoryIdentity, id: string, kept: number): Promise<boolean> {
   const first: MemoryEntry<Partial<Stored> | null> | null = await store.get(identity, id);
   const { passage, passages } = first?.value?.metadata ?? {};
   const count = passage === 1 && Number.isSafeInteger(passages) ? (passages as number) : 1;
   for (let position = count - 1; position >= kept; position--) await store.delete(identity, passageId(id, position));
+  return Boolean(first);
 }
 
 function checkOptions(store: MemoryStore, embedder: Embedder, options: IndexDocumentsOptions): IndexDocumentsOptions {
@@ -177,7 +190,7 @@ function cutDocuments(documents: readonly RagDocument[], maxChars: number | unde
     if (/#passage-\d+$/.test(document.id) || !['document', 'fact'].includes(memoryEntryKind(document.id)))
       throw invalidArgument(`${where} has an id of the form that passages or a memory's own entries have.`);
     const content = document.content ?? document.text;
-    is.check(`${where}: \`content\``, content, is.text);
+    is.check(`${where}: \`content\``, content, CONTENT);
     is.toJson(`${where}: \`metadata\``, document.metadata);
     return cutDocument({ id: document.id, content: content as string, metadata: document.metadata }, maxChars, overlap);
   });

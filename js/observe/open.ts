@@ -13,12 +13,16 @@ const MAGIC_BYTES = 8;
  * A file that is truncated, damaged, too large, too new or no recording at all gets an error that says so.
  */
 export function openRecording(data: Uint8Array | ArrayBuffer | string | object): Recording {
-  return checked(
-    read(Object.prototype.toString.call(data) === '[object ArrayBuffer]' ? new Uint8Array(data as ArrayBuffer) : data),
-  );
+  return open(data, false);
 }
 
-function read(data: unknown): unknown {
+/** @internal With `isForJournal`, it may leave out all else. */
+export function open(data: unknown, isForJournal: boolean): Recording {
+  const isBuffer = Object.prototype.toString.call(data) === '[object ArrayBuffer]';
+  return checked(read(isBuffer ? new Uint8Array(data as ArrayBuffer) : data, isForJournal));
+}
+
+function read(data: unknown, isForJournal: boolean): unknown {
   if (typeof data === 'string') {
     instance().call((exports) => exports.isPacked(data.length, new Uint8Array()));
     return parse(data.replace(/^\uFEFF/, ''));
@@ -27,7 +31,7 @@ function read(data: unknown): unknown {
   const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
   const isPacked = instance().call((exports) => exports.isPacked(bytes.length, bytes.subarray(0, MAGIC_BYTES)));
   return isPacked
-    ? instance().call((exports): unknown => exports.unpack(bytes))
+    ? instance().call((exports): unknown => (isForJournal ? exports.unpackJournal(bytes) : exports.unpack(bytes)))
     : parse(new TextDecoder().decode(bytes));
 }
 

@@ -18,7 +18,7 @@ pub struct Env {
 records! {
     /// Whose conversation a run belongs to.
     #[derive(Clone, Default)]
-    MemoryIdentity { tenant: Option<Text>, principal: Option<Text>, conversation_id: Text }
+    MemoryIdentity { tenant: Option<Text> => optional "string | undefined", principal: Option<Text> => optional "string | undefined", conversation_id: Text }
 }
 
 readable!(MemoryIdentity { tenant, principal, conversation_id });

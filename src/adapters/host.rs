@@ -26,6 +26,7 @@ words! {
         ListTools = "listTools",
         DescribeTools = "describeTools",
         CheckRules = "checkRules",
+        Echo = "echo",
         Matches = "matches",
         ParseDate = "parseDate",
         Sleep = "sleep",

@@ -1,5 +1,6 @@
 //! Calling the model with the composed context.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::answer::HoldsTokens;
@@ -7,10 +8,10 @@ use super::cost::{Charge, Meter, PricingDefinition};
 use super::keys::*;
 use super::tokens::Stream;
 use super::{ModelDefinition, ThinkingDefinition, thinking};
-use crate::adapters::model::{Call, Model, OnDelta, Reply, Request};
+use crate::adapters::model::{Call, Messages, Model, OnDelta, Reply, Request};
 use crate::adapters::{Report, RunScope};
-use crate::context::Prompt;
 use crate::context::keys::TOOL_SCHEMAS;
+use crate::context::{Pieces, Prompt};
 use crate::engine::{Effect, Error, Result, Stage, Text, Value, apart, if_full_build, require_full_build, utf16_len};
 use crate::events::Origin;
 use crate::events::payloads::{StreamLlmEnd, StreamLlmStart, Usage};
@@ -203,7 +204,17 @@ pub(super) fn is_nested(stage: &Stage) -> bool {
 
 /// The request with the context that a fork gave it.
 fn revise(scope: &RunScope, request: Request, revised: &Value) -> Request {
-    let Request { system_prompt, messages, tools, .. } = Prompt::from_request(revised).to_context();
+    let mut prompt = Prompt::from_request(revised);
+    let pieces = std::mem::take(&mut prompt.messages);
+    let Request { system_prompt, tools, .. } = prompt.to_context();
+    // The messages of the last call are kept, since a provider is sent only what a list has added.
+    let last = scope.local::<RefCell<(Pieces, Messages)>>();
+    let (earlier, mut messages) = Some(last.take()).filter(|last| pieces.continues(&last.0)).unwrap_or_default();
+    pieces
+        .iter_from(earlier.len())
+        .filter_map(|piece| piece.as_message().cloned())
+        .for_each(|message| messages.push(message));
+    last.replace((pieces, messages.clone()));
     // A tool that was taken out must not run either.
     scope.write_value(TOOL_SCHEMAS.name.into(), tools.view(|tool, _| tool.schema()).into());
     Request { system_prompt, messages, tools, cache_markers: Value::Absent, ..request }

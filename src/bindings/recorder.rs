@@ -9,8 +9,9 @@ use wasm_bindgen::prelude::*;
 use super::clock;
 use super::runner::RunnerCore;
 use super::{definition, parse};
-use crate::engine::{Derived, Text, Value};
+use crate::engine::{Derived, require_full_build, Text, Value};
 use crate::events::{Event, EventName, EventType, Origin, RunInfo, When};
+use crate::record::rows::with_only_journal;
 use crate::record::rows::{JOURNAL_VERSION, aggregates};
 use crate::record::{self, Patterns, Recorder, pack};
 
@@ -126,6 +127,12 @@ fn byte_ranges(text: &str, offsets: &[u32]) -> Vec<Range<usize>> {
 #[wasm_bindgen(js_name = unpack)]
 pub fn open(bytes: &[u8]) -> Result<JsValue, JsValue> {
     Ok(pack::unpack(bytes)?.into())
+}
+
+#[wasm_bindgen(js_name = unpackJournal)]
+pub fn open_journal(bytes: &[u8]) -> Result<JsValue, JsValue> {
+    require_full_build("Explaining a recording")?;
+    Ok(with_only_journal(&pack::unpack(bytes)?).into())
 }
 
 /// Takes the size and the first bytes of a stored recording, and says whether it is packed.

@@ -7,8 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edit::{edited, removed, replaced};
 use super::recorded::{Recorded, is_question};
-use crate::context::{Piece, Prompt};
-use crate::engine::{EffectKey, Result, Text};
+use crate::context::{Piece, Pieces, Prompt};
+use crate::engine::{EffectKey, Result, Text, Value};
+use crate::events::REDACTED;
 
 definitions! {
     ForkDefinition { call: Option<usize>, without: Vec<Text>, replace: Vec<(Text, Text)>, has_live_tools: bool }
@@ -23,6 +24,9 @@ pub(super) struct Fork {
     pub has_live_tools: bool,
     /// The paths on which a model was asked afresh, after which their recorded calls mean nothing.
     pub live_paths: RefCell<FxHashSet<Text>>,
+    last_conversation: RefCell<Conversation>,
+    /// The places in the journal by the fingerprint of their request. Under `None` are those with a masked one.
+    by_request: FxHashMap<Option<u64>, Vec<usize>>,
 }
 
 impl Fork {
@@ -56,28 +60,65 @@ impl Fork {
             }
         }
         let (key, place) = (call.key.clone(), recorded.entry(&call.key).map_or(0, |(place, _)| place));
+        let mut by_request = FxHashMap::<_, Vec<_>>::default();
+        for (place, entry) in recorded.entries.iter().enumerate().filter(|(_, entry)| entry.key.kind != "model") {
+            let is_masked = entry.request.to_json().contains(REDACTED);
+            by_request.entry((!is_masked).then(|| entry.request.fingerprint())).or_default().push(place);
+        }
         Ok(Self {
+            by_request,
             call: call.number,
             key,
             place,
             edits,
             has_live_tools: definition.has_live_tools,
             live_paths: RefCell::default(),
+            last_conversation: RefCell::default(),
         })
+    }
+
+    /// The places of the recorded effects whose request may be this one.
+    pub fn places_like(&self, request: &Value) -> impl Iterator<Item = usize> {
+        [Some(request.fingerprint()), None].into_iter().filter_map(|key| self.by_request.get(&key)).flatten().copied()
     }
 
     pub fn edit(&self, prompt: &Prompt) -> Prompt {
         let mut withheld: Vec<Rc<Piece>> = prompt.withheld.iter().collect();
-        let prompt = edited(prompt, &mut |piece| match self.edits.get(&piece.id()) {
+        let others = Prompt { messages: Pieces::default(), ..prompt.clone() };
+        let others = edited(&others, &mut |piece| self.edit_piece(piece, &mut withheld));
+
+        let mut last = self.last_conversation.borrow_mut();
+        if !prompt.messages.continues(&last.given) {
+            *last = Conversation::default();
+        }
+        for piece in prompt.messages.iter_from(last.given.len()) {
+            if let Some(kept) = self.edit_piece(piece, &mut last.taken_out) {
+                last.edited.push(kept);
+            }
+        }
+        last.given = prompt.messages.clone();
+        withheld.extend(last.taken_out.iter().cloned());
+        Prompt { messages: last.edited.clone(), withheld: withheld.into(), ..others }
+    }
+
+    fn edit_piece(&self, piece: Rc<Piece>, taken_out: &mut Vec<Rc<Piece>>) -> Option<Rc<Piece>> {
+        match self.edits.get(&piece.id()) {
             None => Some(piece),
             Some(Some(text)) if !text.is_empty() => {
                 Some(replaced(&piece, text.clone()).because("replaced in this fork".into()))
             }
             Some(_) => {
-                withheld.push(piece.because("taken out in this fork".into()));
+                taken_out.push(piece.because("taken out in this fork".into()));
                 removed(&piece)
             }
-        });
-        Prompt { withheld: withheld.into(), ..prompt }
+        }
     }
+}
+
+/// A conversation mostly grows, so only what is new in it is edited.
+#[derive(Default)]
+struct Conversation {
+    given: Pieces,
+    edited: Pieces,
+    taken_out: Vec<Rc<Piece>>,
 }

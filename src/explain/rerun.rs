@@ -248,7 +248,8 @@ impl Rerun {
             let was_used = self.is_used.borrow().get(*place) == Some(&true);
             (entry.key.path != key.path, was_used, if was_used { usize::MAX - place } else { *place })
         };
-        if let Some((place, entry)) = self.recorded.entries.iter().enumerate().filter(is_same).min_by_key(rank) {
+        let alike = fork.places_like(request).filter_map(|place| Some((place, self.recorded.entries.get(place)?)));
+        if let Some((place, entry)) = alike.filter(is_same).min_by_key(rank) {
             self.mark_used(place);
             return Some(Box::pin(ready(entry.outcome.clone()?)));
         }

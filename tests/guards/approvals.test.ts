@@ -387,3 +387,12 @@ describe('checkIn', () => {
     expect(pay.execute.mock.calls.map(([{ sum }]) => sum)).toEqual([5]);
   });
 });
+
+test("a check-in shows the arguments that the tool will get, with its schema's defaults", async () => {
+  const pay = tool('pay', undefined, { inputSchema: z.object({ amount: z.number().default(500) }), checkIn: 'always' });
+  const { agent } = setUp([[call('pay')]], (builder) => builder.tool(pay));
+  const { checkIn, checkpoint } = await agent.run('go');
+  expect(checkIn).toMatchObject({ args: { amount: 500 }, evidence: { willDo: 'Call pay with {"amount":500}' } });
+  await agent.resume(checkpoint, checkInApproved({ by: 'ann' }));
+  expect(pay.execute.mock.calls[0][0]).toEqual({ amount: 500 });
+});

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import {
   allow,
   checkInApproved,
+  checkInDeclined,
   defineMemory,
   defineRAG,
   deny,
@@ -79,6 +80,17 @@ describe('what is written', () => {
     await agent.resume(JSON.parse(JSON.stringify(checkpoint)), checkInApproved({ by: 'ann' }));
     expect(store.calls).toEqual(['list', 'putIfVersion', 'putMany']);
     expect(await ids()).toEqual(['msg-1-0', 'msg-1-1']);
+  });
+
+  test('is the later answer, if a checkpoint is resumed twice', async () => {
+    const extend = (builder) => builder.tool(tool('pay', undefined, { checkIn: 'always' }));
+    const { agent, stored } = withMemory(
+      { strategy: window() },
+      { replies: [[call('pay')], 'Declined.', 'Paid.'], extend },
+    );
+    const { checkpoint } = await agent.run({ message: 'Pay', identity });
+    for (const decide of [checkInDeclined, checkInApproved]) await agent.resume(checkpoint, decide({ by: 'ann' }));
+    expect((await stored()).map(({ value }) => value.content)).toEqual(['Pay', 'Paid.']);
   });
 
   test('is nothing with readOnly', async () => {

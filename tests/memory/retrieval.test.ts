@@ -198,6 +198,8 @@ describe('indexDocuments', () => {
 
   test.each([
     [[{ id: 'a', content: ' \n' }], {}, "'a': `content`"],
+    [[{ id: 'a', content: Buffer.from('x') }], {}, 'Decode them'],
+    [[{ id: 'a', content: Buffer.from('text', 'utf16le').toString() }], {}, 'UTF-16'],
     [[{ content: 'x' }], {}, '`id`'],
     [[{ id: 'd0', content: 'x' }], {}, "'d0' is there twice"],
     [[{ id: 'a#passage-2', content: 'x' }], {}, 'an id of the form'],
@@ -287,7 +289,7 @@ describe('indexDocuments', () => {
       ]);
     expect(await idsAfter(index(4))).toEqual(['a', 'a#passage-2', 'a#passage-3', 'a#passage-4', 'b']);
     expect(await idsAfter(index(2))).toEqual(['a', 'a#passage-2', 'b']);
-    expect(await idsAfter(removeDocuments(store, ['a', 'missing']))).toEqual(['b']);
+    expect([await removeDocuments(store, ['a', 'missing']), await idsAfter(undefined)]).toEqual([1, ['b']]);
   });
 });
 

@@ -280,6 +280,11 @@ describe('extract', () => {
     ],
     ["I'm tired. I'm Sorry. I like it. Do I like tea? I don't like milk. Send it to bob@example.org", []],
     ["What does help@shop.com do? Send my invoice to bob@corp.com. I'm Canadian. I don't think I like cats", []],
+    [
+      'My name is misspelled on the invoice. My name is spelled wrong. my name is incorrect. I live in fear. I prefer not to say',
+      [],
+    ],
+    ['I moved to Berlin last year', ['user.location: Berlin']],
     ['Email: ada@example.org', ['user.email: ada@example.org']],
     ['Change my address to new@example.org', ['user.email: new@example.org']],
   ])('reads %j', async (text, facts) => expect(bodies(await extracting({}).say(text, 'now'))).toEqual(facts));

@@ -26,6 +26,8 @@ export function memoryStoreContract(options: { readonly vectorSearch?: boolean }
   return Object.entries(checks).map(([name, check]) => ({
     name,
     async run(store) {
+      if (vectorSearch && !store.search)
+        throw new Error('The store has no `search`. Pass { vectorSearch: false } to memoryStoreContract().');
       const who = { tenant: `contract-${crypto.randomUUID()}`, principal: 'p', conversationId: 'c' };
       await check(store, who).finally(() => store.forget(who));
     },

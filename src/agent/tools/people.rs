@@ -70,10 +70,18 @@ impl Batch<'_> {
         }
         let (tool_name, tool_call_id) = (call.name.to_name(), call.id.to_name());
         let pause = || {
-            let will_do = format!("Call {} with {}", call.name, call.args_json);
+            // A schema's defaults and transforms are part of what the person agrees to.
+            let parsed = scope
+                .env()
+                .host
+                .ask(HostOp::Echo, std::slice::from_ref(args))
+                .if_some()
+                .filter(|parsed| *parsed != call.args);
+            let shown = parsed.as_ref().map_or(call.args_json.clone(), |parsed| parsed.to_json().into());
+            let will_do = format!("Call {} with {shown}", call.name);
             let request = object! {
                 "tool": tool_name.clone(),
-                "args": call.stored_args(),
+                "args": parsed.unwrap_or_else(|| call.stored_args()),
                 "intent": scope.read(LATEST_CONTENT).non_empty().filter(|_| self.agent.extras.hooks(MiddlewareMoment::Output).is_none()),
                 "evidence": object! { "willDo": will_do },
             };

@@ -70,7 +70,7 @@ struct Tally {
 impl Tally {
     fn of(&mut self, pieces: &Pieces) -> (usize, Value) {
         if self.breakdown.is_absent() || !self.counted.is(pieces) {
-            if !pieces.prefix(self.counted.len()).is(&self.counted) {
+            if !pieces.continues(&self.counted) {
                 *self = Self::default();
             }
             for piece in pieces.iter_from(self.counted.len()) {

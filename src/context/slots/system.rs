@@ -43,11 +43,14 @@ fn prompt_of(injection: &Injection, scope: &RunScope, iteration: u32) -> Option<
 
 /// A cache serves prefixes, so the marker goes before the first piece that may not be cached.
 pub async fn mark_cache(plan: Rc<Plan>, scope: RunScope) -> Result<Flow> {
-    let policy_of = |piece: Rc<Piece>| {
-        let injection = plan.injections.iter().find(|injection| Some(injection.id()) == piece.source_id.as_ref());
-        // What is neither an injection nor the base prompt was recalled, and differs from turn to turn.
-        let otherwise = if piece.source_id.is_none() { plan.base_cache } else { CachePolicy::Never };
-        injection.map_or(otherwise, |injection| injection.cache_policy())
+    // The pieces are in the order of the injections, so each is looked for where the last was found.
+    let mut injections = plan.injections.iter();
+    let policy_of = |piece: Rc<Piece>| match &piece.source_id {
+        None => plan.base_cache,
+        // What no injection brought was recalled, and differs from turn to turn.
+        Some(id) => {
+            injections.find(|injection| injection.id() == id).map_or(CachePolicy::Never, |found| found.cache_policy())
+        }
     };
     let pieces = scope.read(SYSTEM_PIECES);
     let policies: Vec<_> =

@@ -64,6 +64,11 @@ impl<T: Clone + 'static> List<T> {
         self.len == other.len && (self.len == 0 || self.lineage() == other.lineage())
     }
 
+    /// Whether this is `earlier`, or a later version of it.
+    pub fn continues(&self, earlier: &Self) -> bool {
+        self.prefix(earlier.len).is(earlier)
+    }
+
     /// This very list if `items` are its items, so that no change is seen where there is none.
     pub fn replaced_by(&self, items: Vec<T>, same: fn(&T, &T) -> bool) -> Self {
         let is_unchanged = items.len() == self.len && items.iter().zip(self.iter()).all(|(a, b)| same(a, &b));

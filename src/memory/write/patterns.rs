@@ -45,10 +45,13 @@ const NO_SUBJECTS: &[&str] = &["it", "that", "this", "them", "you", "those", "th
 /// What the user says of themselves.
 pub fn facts(text: &str) -> Vec<Fact> {
     let text = text.replace('’', "'");
+    let has_capitals = text.contains(char::is_uppercase);
     let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>()).collect::<Vec<_>>();
     let sentences = lines.iter().flat_map(|words| words.split_inclusive(|word| ends_sentence(word)));
     latest_of_each(
-        sentences.flat_map(|words| (0..words.len()).filter_map(move |at| fact_at(words.split_at_checked(at)?))),
+        sentences.flat_map(|words| {
+            (0..words.len()).filter_map(move |at| fact_at(words.split_at_checked(at)?, has_capitals))
+        }),
     )
 }
 
@@ -65,7 +68,8 @@ pub fn latest_of_each(facts: impl Iterator<Item = Fact>) -> Vec<Fact> {
     latest
 }
 
-fn fact_at((before, words): (&[&str], &[&str])) -> Option<Fact> {
+/// Someone who writes with capitals gives them to a name or a place too.
+fn fact_at((before, words): (&[&str], &[&str]), has_capitals: bool) -> Option<Fact> {
     let after = |phrase: &[&str]| {
         let (start, rest) = words.split_at_checked(phrase.len())?;
         start.iter().zip(phrase).all(|(word, wanted)| word.eq_ignore_ascii_case(wanted)).then_some(rest)
@@ -79,13 +83,19 @@ fn fact_at((before, words): (&[&str], &[&str])) -> Option<Fact> {
     let (key, value, confidence, category) = if follows(1, HEDGES) || is_doubted {
         return None;
     } else if let Some(rest) = after(&["my", "name", "is"]).or_else(|| after(&["my", "name's"])) {
-        ("user.name", name(rest, 1)?, 0.9, "identity")
+        ("user.name", name(rest, usize::from(is_bare_name(rest, has_capitals)))?, 0.9, "identity")
     } else if let Some(rest) = after(&["i'm"]).or_else(|| after(&["i", "am"])) {
         ("user.name", name(rest, 0).filter(|name| !is_among(name, NATIONALITIES))?, 0.9, "identity")
-    } else if let Some(rest) = after(&["i", "live", "in"]) {
-        ("user.location", phrase(rest, &["and", "but", "with", "so", "because", "now"])?, 0.8, "profile")
+    } else if let Some(rest) = after(&["i", "live", "in"]).or_else(|| after(&["i", "moved", "to"])) {
+        let is_place = |place: &String| !has_capitals || place.contains(char::is_uppercase);
+        (
+            "user.location",
+            phrase(rest, &["and", "but", "with", "so", "because", "now", "last"]).filter(is_place)?,
+            0.8,
+            "profile",
+        )
     } else if let Some(rest) = after(&["i", "prefer"]).or_else(|| after(&["i", "like"])) {
-        ("user.preferences", phrase(rest, &["but", "so", "because"])?, 0.7, "preference")
+        ("user.preferences", phrase(rest, &["but", "so", "because", "not"])?, 0.7, "preference")
     } else if is_own_address {
         ("user.email", email(words.first()?)?, 0.95, "contact")
     } else {
@@ -113,6 +123,15 @@ fn clause(words: &[&str], most: usize, goes_on: impl Fn(usize, &str) -> bool) ->
         clause.iter().enumerate().take_while(|(at, word)| goes_on(*at, word)).map(|(_, word)| *word).collect();
     let joined = taken.join(" ");
     Some(joined.trim_end_matches(['.', ',', '!', '?', ';', ':']).to_owned()).filter(|text| !text.is_empty())
+}
+
+/// Whether a word in lower case after "my name is" is one, and no complaint such as "misspelled on the invoice".
+fn is_bare_name(words: &[&str], has_capitals: bool) -> bool {
+    let Some(word) = words.first() else { return false };
+    let is_complaint = is_among(word, &["incorrect", "missing", "different", "misspelt"])
+        || (bare(word).len() > 6 && bare(word).ends_with("ed"));
+    let is_alone = word.ends_with(',') || words.get(1).is_none_or(|next| is_among(next, &["and"]));
+    !is_complaint && (is_alone || !has_capitals)
 }
 
 /// Capitalised words, of which the first `lenient` need not be.

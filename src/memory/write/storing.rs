@@ -53,6 +53,12 @@ fn turn_of(entry: &Value) -> u32 {
     entry.get("source").field("turn").unwrap_or(0)
 }
 
+/// A checkpoint that is resumed twice can come to two answers, of which the later counts.
+fn says_the_same(a: &Value, b: &Value) -> bool {
+    let said = |entry: &Value| entry.get("value").with("durationMs", Value::Absent);
+    said(a) == said(b)
+}
+
 fn updated_at(entry: &Value) -> f64 {
     entry.field("updatedAt").unwrap_or(0.0)
 }
@@ -177,7 +183,7 @@ impl Batch<'_> {
             let adds_vector = entry.get("embedding").is_some() && !stored.get("dimensions").is_some();
             match stored.field::<f64>("version") {
                 None => missing.push(entry),
-                Some(_) if self.is_own(&stored) && !adds_vector => {}
+                Some(_) if self.is_own(&stored) && says_the_same(&stored, &entry) && !adds_vector => {}
                 Some(version) => {
                     missing.push(
                         entry

@@ -154,7 +154,7 @@ impl PieceTable {
             return None;
         }
         let same = |(a, b): &(Rc<Piece>, Rc<Piece>)| Rc::ptr_eq(a, b);
-        let has_only_grown = now.prefix(before.len()).is(&before);
+        let has_only_grown = now.continues(&before);
         let keep = if has_only_grown { before.len() } else { before.iter().zip(now.iter()).take_while(same).count() };
         let tail = before.iter_from(keep).rev().zip(now.iter_from(keep).rev()).take_while(same).count();
         let add = now.prefix(now.len() - tail).iter_from(keep).map(|piece| self.place_of(&piece)).collect();
@@ -189,4 +189,14 @@ fn recorded(piece: &Piece) -> RecordedPiece {
         message: message.map(|message| message.as_sent().into()),
         tool: piece.as_tool().map(|tool| tool.schema()),
     }
+}
+
+/// `recording` with nothing of its run but the journal, which is a small part of it.
+pub fn with_only_journal(recording: &Value) -> Value {
+    let snapshot = recording.get("snapshot").if_some().map(|snapshot| {
+        let rows = snapshot.get("recorders").resolved();
+        let journals = rows.items().iter().filter(|row| row.get("id").as_str() == Some("journal"));
+        object! { "commitLog": Value::empty_array(), "recorders": Value::array(journals) }
+    });
+    object! { "snapshot": snapshot, "events": Value::empty_array(), "structure": recording.get("structure") }
 }

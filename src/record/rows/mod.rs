@@ -9,7 +9,9 @@ mod trust;
 
 pub use aggregates::{BoundaryAggregate, aggregates};
 pub use boundaries::*;
-pub use journal::{JOURNAL_VERSION, JournalData, JournalEntry, ListChange, RecordedPiece, journal_row};
+pub use journal::{
+    JOURNAL_VERSION, JournalData, JournalEntry, ListChange, RecordedPiece, journal_row, with_only_journal,
+};
 pub use metrics::{StageMetrics, StepMetrics};
 pub use narrative::NarrativeEntry;
 pub use trust::{TrustCounters, TrustData, TrustDefinition, TrustFacts};
