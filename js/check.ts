@@ -34,7 +34,10 @@ export const strings: Rule = [
   (value) => isObject(value) && !has(value, 'get') && Object.values(value).every(string[0]),
   'a plain object of strings',
 ];
-export const abortSignal: Rule = [(value) => has(value, 'addEventListener'), 'an AbortSignal'];
+export const abortSignal: Rule = [
+  (value) => has(value, 'addEventListener') && has(value, 'removeEventListener'),
+  'an AbortSignal',
+];
 
 /** Half of a surrogate pair has no form in UTF-8, so two such strings could become the same. */
 export const wellFormed: Rule = [
@@ -79,8 +82,22 @@ export function describe(value: unknown): string {
   return typeof value === 'object' ? 'an object' : `a ${typeof value}`;
 }
 
+/** What a thrown value says. It never throws itself, whatever the value. */
+export function messageOf(thrown: unknown): string {
+  try {
+    return isObject(thrown) && typeof thrown.message === 'string' ? thrown.message : String(thrown);
+  } catch {
+    return 'a value that cannot be shown';
+  }
+}
+
 export function check(what: string, value: unknown, [test, expected, fault]: Rule): void {
   if (!test(value)) throw invalidArgument(`${what} must be ${expected}, but is ${fault?.(value) ?? describe(value)}.`);
+}
+
+/** `where` is either words for the value, or the bare name of the function that it was passed to. */
+function checkObject(where: string, role: string, value: unknown): void {
+  if (!isObject(value)) check(where.includes(' ') ? where : `${where}: the ${role}`, value, object);
 }
 
 /** Checks the named fields, of which only `required` must be there, and allows any others. */
@@ -90,7 +107,7 @@ export function checkFields(
   rules: Readonly<Record<string, Rule>>,
   ...required: string[]
 ): void {
-  check(where, value, object);
+  checkObject(where, 'argument', value);
   for (const key in rules) {
     const field = (value as Record<string, unknown>)[key];
     const rule = rules[key] as Rule;
@@ -105,6 +122,7 @@ export function checkOptions<T extends object>(
   rules: Rules<T>,
   ...required: (keyof T & string)[]
 ): void {
+  checkObject(where, 'options', options);
   checkFields(where, options, rules, ...required);
   for (const key of Object.keys(options)) {
     if (!Object.hasOwn(rules, key) && options[key as keyof T] !== undefined) {
@@ -122,7 +140,7 @@ export function toJson(what: string, value: unknown): string {
   try {
     return JSON.stringify(value) ?? 'null';
   } catch (cause) {
-    throw Object.assign(invalidArgument(`${what} cannot be written as JSON: ${String(cause).split('\n')[0]}`), {
+    throw Object.assign(invalidArgument(`${what} cannot be written as JSON: ${messageOf(cause).split('\n')[0]}`), {
       cause,
     });
   }

@@ -111,8 +111,13 @@ export class AgentFootprintError extends Error {
   }
 
   static override [Symbol.hasInstance](value: unknown): boolean {
-    if (this !== AgentFootprintError) return Function.prototype[Symbol.hasInstance].call(this, value);
-    return value instanceof Object && BRAND in value;
+    try {
+      if (this !== AgentFootprintError) return Function.prototype[Symbol.hasInstance].call(this, value);
+      return value instanceof Object && BRAND in value;
+    } catch {
+      // A proxy can throw at being asked, and this is asked of users' thrown values while wasm runs.
+      return false;
+    }
   }
 }
 
@@ -207,7 +212,8 @@ export function errorOf({ code, message, fields }: Fault, options?: ErrorOptions
   if (fields?.provider === undefined) return Object.assign(new AgentFootprintError(code, message, options), fields);
   if (code === 'ERR_CIRCUIT_OPEN') return Object.assign(new CircuitOpenError(code, message, options), fields);
   // One of our providers, wrapped in the user's own, has said it all already.
-  if (options?.cause instanceof ProviderError) return Object.assign(options.cause, chain);
+  if (options?.cause instanceof ProviderError && Object.isExtensible(options.cause))
+    return Object.assign(options.cause, chain);
   if (code === 'ERR_CONTEXT_WINDOW_EXCEEDED') {
     return Object.assign(new ContextWindowExceededError(code, message, options), fields);
   }

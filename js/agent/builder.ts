@@ -91,7 +91,7 @@ export class AgentBuilder<Output = unknown> {
 
   /** Adds each of these instructions. */
   instructions(instructions: readonly Injection[]): this {
-    is.check('instructions(): the argument', instructions, is.listOf(is.object));
+    is.check('instructions(): the injections', instructions, is.listOf(is.object));
     return instructions.reduce((builder: this, instruction) => builder.injection(instruction), this);
   }
 
@@ -108,7 +108,9 @@ export class AgentBuilder<Output = unknown> {
   /** Adds the skills that a `SkillRegistry` holds now. */
   skills(registry: { list(): readonly Injection[] }): this {
     is.checkFields('skills(): the registry', registry, { list: is.func }, 'list');
-    return this.instructions(registry.list());
+    const skills = registry.list();
+    is.check("skills(): the result of the registry's list()", skills, is.listOf(is.object));
+    return this.instructions(skills);
   }
 
   /** Adds what `defineMemory` made. What memories recall enters the system prompt last, in this order. */

@@ -74,6 +74,7 @@ export function checkConversation(conversation: AgentRunCheckpoint, agentId: str
   const history: is.Rule = [(value) => Array.isArray(value) && value.length > 0, 'an array of messages'];
   const rules = { version, history, originalInput: is.object, agent: is.object, folded: is.listOf(is.object) };
   is.checkFields('The conversation', conversation, rules, 'version', 'history');
+  if (conversation.agent) is.checkFields("The conversation's `agent`", conversation.agent, { id: is.string });
   const storedAgentId = conversation.agent?.id;
   if (agentId !== undefined && storedAgentId !== undefined && storedAgentId !== agentId) {
     const message = `The conversation is that of the agent '${storedAgentId}', not of '${agentId}'.`;
@@ -104,8 +105,12 @@ export function canResume(error: unknown): boolean {
   const seen = new Set<unknown>();
   for (let at = error; is.isObject(at) && !seen.has(at); at = at.cause) {
     seen.add(at);
-    const status = Number(at.status ?? at.statusCode);
-    if (FINAL_STATUSES.includes(status) || FINAL_CODES.includes(at.code as string)) return false;
+    const status = at.status ?? at.statusCode;
+    if (
+      FINAL_STATUSES.some((final) => status === final || status === `${final}`) ||
+      FINAL_CODES.includes(at.code as string)
+    )
+      return false;
     if (isContextWindowExceeded(at)) return false;
   }
   return true;

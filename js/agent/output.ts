@@ -65,6 +65,7 @@ export function readContract(parser: OutputParser, options: OutputSchemaOptions)
     strategy: is.oneOf('instruct', 'tool-forced', 'native'),
     jsonSchema: is.object,
   });
+  if (!isStandardSchema(parser)) is.checkFields('outputSchema(): the parser', parser, { toJsonSchema: is.func });
   const { name = 'output-schema', retries = 0, strategy = 'instruct' } = options;
   const own = parser as { readonly description?: unknown; toJsonSchema?(): JsonSchema };
   const schema = options.jsonSchema ?? (isStandardSchema(parser) ? offeredJsonSchema(parser) : own.toJsonSchema?.());

@@ -65,7 +65,12 @@ export function summarizeOldest(options: CompactionOptions): WindowStrategy {
 }
 
 function startsWith(message: unknown, marker: string): boolean {
-  return is.isObject(message) && message.role === 'user' && String(message.content).startsWith(marker);
+  return (
+    is.isObject(message) &&
+    message.role === 'user' &&
+    typeof message.content === 'string' &&
+    message.content.startsWith(marker)
+  );
 }
 
 /** Whether a message stands for turns that a window dropped. */

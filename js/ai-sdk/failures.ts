@@ -40,6 +40,17 @@ export function brokenStream(provider: string, thrown: unknown): ProviderError {
   return cutOff(provider, `the stream broke (${messageOf(thrown)})`, thrown);
 }
 
+/** Runs code that takes a model's reply apart, and relies on its shape. */
+export function reading<T>(provider: string, read: () => T): T {
+  try {
+    return read();
+  } catch (cause) {
+    if (cause instanceof ProviderError) throw cause;
+    const message = `The model's reply is not of the AI SDK's form (${messageOf(cause)}).`;
+    throw failure(provider, message, { retryable: false, cause }, 'ERR_MALFORMED_REPLY');
+  }
+}
+
 /** An `error` part of a stream. */
 export function reportedFailure(provider: string, error: unknown): ProviderError {
   const isCutOff =

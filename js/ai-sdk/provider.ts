@@ -1,13 +1,14 @@
 // An AI SDK language model as a provider.
 
-import type { LanguageModelV4, LanguageModelV4StreamPart } from '@ai-sdk/provider';
+import type { LanguageModelV4, LanguageModelV4CallOptions, LanguageModelV4StreamPart } from '@ai-sdk/provider';
 import * as is from '../check.js';
-import { invalidArgument } from '../errors.js';
+import { AgentFootprintError, invalidArgument } from '../errors.js';
 import type { LLMResponse } from '../generated/types.js';
 import { onAbort } from '../host/abort.js';
-import { contain, ignore } from '../host/values.js';
+import { contain, ignore, messageOf } from '../host/values.js';
+import { checkRequest } from '../providers/request.js';
 import type { LLMChunk, LLMProvider, LLMRequest } from '../providers/types.js';
-import { brokenStream, callFailure, reportedFailure } from './failures.js';
+import { brokenStream, callFailure, reading, reportedFailure } from './failures.js';
 import { Reply } from './reply.js';
 import { callOptions } from './request.js';
 import type { AiSdkModel, AiSdkModels, AiSdkOptions, AiSdkWarning } from './types.js';
@@ -62,30 +63,56 @@ export function aiSdk(
       ? { ...response, answeredBy: { provider: name, model: fixed.modelId } }
       : response;
 
-  async function complete(request: LLMRequest): Promise<LLMResponse> {
+  async function prepare(request: LLMRequest): Promise<[LanguageModelV4, LanguageModelV4CallOptions]> {
+    checkRequest(request);
     const model = await attempt(name, request, () => modelFor(request));
-    const call = await callOptions(name, model, request, settings);
+    try {
+      return [model, await callOptions(name, model, request, settings)];
+    } catch (cause) {
+      throwIfAborted(request.signal);
+      if (cause instanceof AgentFootprintError) throw cause;
+      throw Object.assign(invalidArgument(`The request cannot be read: ${messageOf(cause)}`), { cause });
+    }
+  }
+
+  async function complete(request: LLMRequest): Promise<LLMResponse> {
+    const [model, call] = await prepare(request);
     const result = await attempt(name, request, () => model.doGenerate(call));
-    warn(result.warnings);
-    return credited(new Reply(name, model.provider).takeWhole(result, request.outputSchema !== undefined), request);
+    return reading(name, () => {
+      warn(result.warnings);
+      return credited(new Reply(name, model.provider).takeWhole(result, request.outputSchema !== undefined), request);
+    });
   }
 
   async function* stream(request: LLMRequest): AsyncGenerator<LLMChunk> {
-    const model = await attempt(name, request, () => modelFor(request));
-    const call = await callOptions(name, model, request, settings);
+    const [model, call] = await prepare(request);
     const opened = await attempt(name, request, () => model.doStream(call));
     const reply = new Reply(name, model.provider);
     let tokenIndex = 0;
-    for await (const part of partsOf(name, opened.stream, request.signal)) {
-      if (part.type === 'error') throw reportedFailure(name, part.error);
-      if (part.type === 'stream-start') warn(part.warnings);
-      reply.take(part);
+    for await (const part of partsOf(
+      name,
+      reading(name, () => opened.stream.getReader()),
+      request.signal,
+    )) {
+      reading(name, () => {
+        if (part.type === 'error') throw reportedFailure(name, part.error);
+        if (part.type === 'stream-start') warn(part.warnings);
+        reply.take(part);
+      });
       if (part.type === 'text-delta' && part.delta)
         yield { tokenIndex: tokenIndex++, content: part.delta, done: false };
       if (part.type === 'reasoning-delta' && part.delta)
         yield { tokenIndex: tokenIndex++, content: '', thinkingDelta: part.delta, done: false };
     }
-    yield { tokenIndex, content: '', done: true, response: credited(reply.endStream(), request) };
+    yield {
+      tokenIndex,
+      content: '',
+      done: true,
+      response: credited(
+        reading(name, () => reply.endStream()),
+        request,
+      ),
+    };
   }
 
   return { name, carriesForcedToolChoice, carriesOutputSchema, complete, stream };
@@ -102,7 +129,7 @@ function checked(model: unknown): LanguageModelV4 {
   const { specificationVersion } = model as AiSdkModel;
   if (!['v2', 'v3', 'v4'].includes(specificationVersion))
     throw invalidArgument(
-      `aiSdk() takes models of specification v2, v3 or v4, but this one is of ${specificationVersion}.`,
+      `aiSdk() takes models of specification v2, v3 or v4, but this one is of ${messageOf(specificationVersion)}.`,
     );
   is.checkFields('aiSdk(): the model', model, { provider: is.string, modelId: is.string }, 'provider', 'modelId');
   return model as LanguageModelV4;
@@ -110,32 +137,36 @@ function checked(model: unknown): LanguageModelV4 {
 
 async function attempt<T>(name: string, { signal }: LLMRequest, call: () => T | PromiseLike<T>): Promise<T> {
   try {
-    signal?.throwIfAborted();
+    throwIfAborted(signal);
     return await call();
   } catch (thrown) {
-    signal?.throwIfAborted();
-    throw callFailure(name, thrown);
+    throwIfAborted(signal);
+    throw reading(name, () => callFailure(name, thrown));
   }
 }
 
 /** The stream is cancelled however the reading ends, which also stops a local model that ignores the signal. */
 async function* partsOf(
   name: string,
-  stream: ReadableStream<LanguageModelV4StreamPart>,
+  reader: ReadableStreamDefaultReader<LanguageModelV4StreamPart>,
   signal: AbortSignal | undefined,
 ): AsyncGenerator<LanguageModelV4StreamPart> {
-  const reader = stream.getReader();
   const cancel = (): void => void reader.cancel(signal?.reason).catch(ignore);
   const release = signal && onAbort(signal, cancel);
   try {
-    signal?.throwIfAborted();
+    throwIfAborted(signal);
     for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
   } catch (thrown) {
-    signal?.throwIfAborted();
+    throwIfAborted(signal);
     throw brokenStream(name, thrown);
   } finally {
     release?.();
     cancel();
   }
-  signal?.throwIfAborted();
+  throwIfAborted(signal);
+}
+
+/** A polyfilled signal may lack the method of this name. */
+function throwIfAborted(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw signal.reason as Error;
 }

@@ -31,6 +31,10 @@ const STOP_REASONS = new Map([
   ['content-filter', 'content_filter'],
 ]);
 
+// As for the built-in providers, so that an endless stream cannot exhaust memory.
+const MAX_PARTS = 8192;
+const MAX_CHARS = 64 * 2 ** 20;
+
 export class Reply {
   readonly #name: string;
   readonly #provider: string;
@@ -38,6 +42,7 @@ export class Reply {
   /** The texts and reasonings that are being streamed, by kind and id. */
   readonly #open = new Map<string, Prose>();
   #hasBegunCall = false;
+  #chars = 0;
   #id: string | undefined;
   #ending: Ending | undefined;
 
@@ -54,6 +59,11 @@ export class Reply {
   }
 
   take(part: LanguageModelV4StreamPart): void {
+    this.#chars += part.type === 'tool-call' ? part.input.length : 'delta' in part ? part.delta.length : 0;
+    if (this.#parts.length > MAX_PARTS || this.#chars > MAX_CHARS) {
+      const message = `The model's reply is over the limit of ${MAX_PARTS} parts or ${MAX_CHARS} characters.`;
+      throw failure(this.#name, message, { retryable: false }, 'ERR_LIMIT');
+    }
     switch (part.type) {
       case 'text-start':
       case 'text-delta':

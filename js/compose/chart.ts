@@ -62,6 +62,7 @@ export class ChartBuilder<State> {
 
   /** Runs another runner, and keeps its answer. */
   mount(id: string, runner: RunnerLike, options: Omit<Mount<State>, 'runner'>): this {
+    is.check('mount(): the options', options, is.object);
     return this.#add(id, workOf({ ...options, runner }));
   }
 

@@ -9,7 +9,7 @@ import type { RunnerLike } from '../runner/catalog.js';
 import { type Runner, RUNNER_RULES, type RunnerOptions } from '../runner/runner.js';
 import { Loop } from './loop.js';
 import { type MergeFn, mergeWithFn, mergeWithLLM, type MergeWithLLMOptions, Parallel } from './parallel.js';
-import { addChild, blueprintOf, type Child, describeChild } from './parts.js';
+import { addChild, blueprintOf, type Child, describeChild, stageIdRule } from './parts.js';
 import { Sequence } from './sequence.js';
 
 /** The model that a pattern's calls go to. */
@@ -202,6 +202,7 @@ export function mapReduce(options: MapReduceOptions): Runner {
   check('mapReduce', options, rules, 'mapPrompt', 'shardCount', 'split', 'reduce');
   const { mapPrompt: prompt, shardCount, split, reduce } = options;
   is.check('mapReduce(): `reduce.kind`', reduce.kind, is.oneOf('fn', 'llm'));
+  if (reduce.kind === 'fn') is.check('mapReduce(): `reduce.fn`', reduce.fn, is.func);
   const merge = reduce.kind === 'fn' ? mergeWithFn(reduce.fn) : mergeWithLLM(reduce.opts);
   return pattern('Parallel', 'mapreduce', 'MapReduce', options, (slots) => ({
     mapReduce: {
@@ -251,6 +252,7 @@ export function swarm(options: SwarmOptions): Runner {
   const { id = 'swarm', name = 'Swarm', route, maxHandoffs = 10 } = options;
   const children = new Map<string, Child>();
   for (const agent of options.agents) {
+    is.check("swarm(): an agent's id", agent.id, stageIdRule);
     is.check("swarm(): an agent's id", agent.id, [
       (value) => value !== 'done',
       "other than 'done', which ends the run",

@@ -1,5 +1,6 @@
 // Telling the context that you engineered from the context that every conversation has.
 
+import * as is from '../check.js';
 import type { Listener } from '../events/types.js';
 import type { ContextSource } from '../generated/types.js';
 import type { Runner } from '../runner/runner.js';
@@ -29,8 +30,10 @@ export function isBaselineSource(source: ContextSource): boolean {
 
 /** Splits a runner's `context.injected` events into the engineered and the baseline. */
 export function contextEngineering(runner: Pick<Runner, 'on'>): ContextEngineeringHandle {
+  is.checkFields('contextEngineering(): the runner', runner, { on: is.func }, 'on');
   const subscriptions: (() => void)[] = [];
   const on = (accepts: typeof isBaselineSource) => (listener: InjectedListener) => {
+    is.check('The listener', listener, is.func);
     const unsubscribe = runner.on(
       'agentfootprint.context.injected',
       (event) => accepts(event.payload.source) && listener(event),

@@ -25,11 +25,7 @@ const CONTEXT_TICKET = 0;
 /** Evaluates triggers exactly as an agent does on each iteration. */
 export function evaluateInjections(injections: readonly Injection[], context: InjectionContext): InjectionEvaluation {
   is.check('evaluateInjections(): `injections`', injections, is.listOf(is.object));
-  const rules = {
-    activatedInjectionIds: is.listOf(is.string),
-    toolResults: is.listOf(is.object),
-    lastToolResult: is.object,
-  };
+  const rules = { activatedInjectionIds: is.listOf(is.string) };
   is.checkFields('evaluateInjections(): `context`', context, rules);
   injections.forEach(checkInjection);
   const slots = new Slots();

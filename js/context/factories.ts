@@ -149,7 +149,7 @@ export function defineSkill(options: DefineSkillOptions): Injection {
 /** Any of the four, chosen by `type`. */
 export function defineInjection(options: DefineInjectionOptions): Injection {
   const factories = { steering: defineSteering, instruction: defineInstruction, fact: defineFact, skill: defineSkill };
-  is.checkFields('defineInjection()', options, { type: is.oneOf(...Object.keys(factories)) }, 'type');
+  is.checkFields('defineInjection(): the options', options, { type: is.oneOf(...Object.keys(factories)) }, 'type');
   const { type, ...rest } = options;
   return factories[type](rest as never);
 }

@@ -195,5 +195,6 @@ export function describeCache(policy: CachePolicy | undefined, slots: Slots): Ca
 
 /** The latest batch of tool results, from either of the fields that can hold it. */
 export function toolResultsOf(context: InjectionContext): readonly ToolResult[] {
+  is.checkFields('The context', context, { toolResults: is.listOf(is.object), lastToolResult: is.object });
   return context.toolResults ?? (context.lastToolResult ? [context.lastToolResult] : []);
 }

@@ -39,7 +39,8 @@ export class SkillRegistry {
   /** Puts a skill in the place of the one that has the same id. It throws if there is none. */
   replace(id: string, skill: Injection): this {
     checkSkill(skill);
-    if (!this.has(id)) throw invalidArgument(`No skill '${id}' is registered. Use register() to add it.`);
+    is.check('replace(): the id', id, is.text);
+    if (!this.has(id)) throw invalidArgument(`No skill has the id '${id}'. Use register() to add it.`);
     if (skill.id !== id)
       throw invalidArgument(`The skill '${id}' cannot be replaced by one whose id is '${skill.id}'.`);
     this.#skills.set(id, skill);
@@ -100,6 +101,7 @@ export class SkillRegistry {
 }
 
 function checkSkill(skill: Injection): void {
+  is.check('A skill', skill, is.object);
   checkInjection(skill);
   if (skill.flavor !== 'skill') throw invalidArgument(`'${skill.id}' is not a skill. Make it with defineSkill().`);
 }
@@ -124,8 +126,9 @@ export function buildReadSkillTool(skills: readonly Injection[]): Tool<{ id: str
   const definitions = JSON.stringify(skills.map((skill) => describeInjection(skill, new Slots())));
   return {
     schema: instance().call((exports) => exports.readSkillSchema(definitions) as LLMToolSchema),
-    execute({ id }) {
-      is.check('read_skill: `id`', id, is.string);
+    execute(args) {
+      is.checkFields('read_skill', args, { id: is.text }, 'id');
+      const { id } = args;
       return instance().call((exports) => exports.readSkill(definitions, id));
     },
   };

@@ -48,6 +48,7 @@ export class EventDispatcher {
     listener: Listener<Pattern>,
     options?: Pick<ListenOptions, 'signal'>,
   ): () => void {
+    if (options !== undefined) checkOptions('once()', options, { signal: abortSignal });
     return this.on(type, listener, { ...options, once: true });
   }
 

@@ -12,11 +12,11 @@ export type SavedRecording = Recording | Uint8Array | ArrayBuffer | string;
 export function journalOf(saved: SavedRecording): { readonly data: JournalData; readonly json: string } {
   const { snapshot } = openRecording(saved);
   const data = journalRow(snapshot)?.data as JournalData | undefined;
-  if (data === undefined) {
+  if (data == null) {
     const why = snapshot
       ? 'it was not made by recordRun() of agentfootprint-wasm'
       : 'its recorder saw no run. Call recordRun() before run()';
     throw new AgentFootprintError('ERR_NO_JOURNAL', `The recording has no journal to explain from: ${why}.`);
   }
-  return { data, json: toJson('The journal', data) };
+  return { data, json: toJson("The recording's journal", data) };
 }

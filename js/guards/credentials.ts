@@ -86,7 +86,9 @@ export function basic(
     'a string without a colon',
   ]);
   is.check('basic(): the password', password, is.string);
-  const encoded = btoa(String.fromCharCode(...new TextEncoder().encode(`${username}:${password}`)));
+  const encoded = btoa(
+    Array.from(new TextEncoder().encode(`${username}:${password}`), (byte) => String.fromCharCode(byte)).join(''),
+  );
   return credential('basic', { username, password }, { authorization: `Basic ${encoded}` });
 }
 
@@ -112,11 +114,13 @@ export function staticTokens(
   const { id = 'static-tokens', ...expiry } = options;
   return {
     id,
-    getCredential({ service }) {
-      const credential = byService.get(service);
-      if (credential) return Promise.resolve({ status: 'issued', credential, ...expiry });
-      return Promise.reject(invalidArgument(`There is no token for the service '${service}'.`));
-    },
+    getCredential: (request) =>
+      new Promise((resolve) => {
+        is.checkFields('getCredential(): the request', request, { service: is.string }, 'service');
+        const credential = byService.get(request.service);
+        if (!credential) throw invalidArgument(`There is no token for the service '${request.service}'.`);
+        resolve({ status: 'issued', credential, ...expiry });
+      }),
   };
 }
 

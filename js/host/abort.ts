@@ -1,5 +1,7 @@
 // Listening to an AbortSignal that many runs may share.
 
+import { contain } from './values.js';
+
 const subscribers = new WeakMap<AbortSignal, Set<() => void>>();
 
 function notify(this: AbortSignal): void {
@@ -12,6 +14,7 @@ export function onAbort(signal: AbortSignal, subscriber: () => void): () => void
   subscribers.set(signal, all.add(subscriber));
   signal.addEventListener('abort', notify);
   return () => {
-    if (all.delete(subscriber) && all.size === 0) signal.removeEventListener('abort', notify);
+    // It can be called from within wasm, where a throw would be a trap.
+    if (all.delete(subscriber) && all.size === 0) contain(() => signal.removeEventListener('abort', notify), undefined);
   };
 }

@@ -94,8 +94,13 @@ export class Task {
   }
 
   abortOn(signal: AbortSignal | undefined): void {
-    if (signal?.aborted) this.abort(signal.reason);
-    else if (signal) (this.#releases ??= []).push(onAbort(signal, () => this.abort(signal.reason)));
+    try {
+      if (signal?.aborted) this.abort(signal.reason);
+      else if (signal) (this.#releases ??= []).push(onAbort(signal, () => this.abort(signal.reason)));
+    } catch (thrown) {
+      // The task exists by now, and would never end.
+      this.abort(thrown);
+    }
   }
 
   abortAfter(ms: number): void {
@@ -107,8 +112,8 @@ export class Task {
   }
 
   abort(reason: unknown = new DOMException('This operation was aborted', 'AbortError')): void {
-    const isTimeout = (reason as Partial<Error> | null)?.name === 'TimeoutError';
-    this.#halt(isTimeout ? 'ERR_RUN_TIMEOUT' : 'ERR_RUN_ABORTED', `The run was aborted: ${messageOf(reason)}`, reason);
+    const code = isTimeout(reason) ? 'ERR_RUN_TIMEOUT' : 'ERR_RUN_ABORTED';
+    this.#halt(code, `The run was aborted: ${messageOf(reason)}`, reason);
   }
 
   #halt(code: Fault['code'], message: string, reason: unknown): void {
@@ -325,4 +330,12 @@ function encode(value: unknown): readonly [settlement: number, text: string] {
 function bodyOf(response: Partial<Response>): BodyInit | null {
   if (response.body === undefined) throw new TypeError('fetch must give an unread web Response');
   return response.body;
+}
+
+function isTimeout(reason: unknown): boolean {
+  try {
+    return (reason as Partial<Error> | null)?.name === 'TimeoutError';
+  } catch {
+    return false;
+  }
 }

@@ -1,7 +1,9 @@
 // JavaScript values in the two forms that the core reads: text and JSON.
 
-import { isObject } from '../check.js';
+import { isObject, messageOf } from '../check.js';
 import { isPauseRequest } from '../guards/pause.js';
+
+export { messageOf };
 
 /** The longest string, or JSON of a value, that may cross into wasm. */
 export const MAX_VALUE_CHARS = 128 * 2 ** 20;
@@ -31,14 +33,6 @@ export function jsonOf(value: unknown): string {
     throw Object.assign(new TypeError(`the value cannot be written as JSON (${reason})`, { cause }), {
       name: 'UnserializableValue',
     });
-  }
-}
-
-export function messageOf(thrown: unknown): string {
-  try {
-    return isObject(thrown) && typeof thrown.message === 'string' ? thrown.message : String(thrown);
-  } catch {
-    return 'a value that cannot be shown';
   }
 }
 

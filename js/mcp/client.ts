@@ -1,5 +1,6 @@
 // The tools of a Model Context Protocol server.
 
+import * as is from '../check.js';
 import type { McpListing } from '../generated/types.js';
 import { ignore } from '../host/values.js';
 import type { Tool } from '../tools/tool.js';
@@ -39,7 +40,11 @@ export function clientOf(connection: Connection): McpClient {
   const toolOf = ({ name, description, inputSchema, tool, marked }: McpListing): McpTool => ({
     schema: { name, description, inputSchema: JSON.parse(inputSchema) as Record<string, unknown> },
     source: connection.name,
-    execute: (args, context) => connection.perform({ call: { tool, marked, args } }, context),
+    async execute(args, context) {
+      if (context !== undefined)
+        is.checkFields("The tool's context", context, { signal: is.abortSignal, progress: is.func });
+      return connection.perform({ call: { tool, marked, args } }, context);
+    },
   });
   let cached: Promise<McpTool[]> | undefined;
   const list = (): Promise<McpTool[]> => {

@@ -86,7 +86,8 @@ const HOOKS: readonly Hook[] = [
 ];
 
 export function checkRecorder(recorder: CombinedRecorder): void {
-  is.checkFields('A recorder', recorder, { id: is.text }, 'id');
+  const methods = [...HOOKS, 'clear', 'toSnapshot'].map((name) => [name, is.func] as const);
+  is.checkFields('A recorder', recorder, { id: is.text, ...Object.fromEntries(methods) }, 'id');
 }
 
 /** @internal */
@@ -158,7 +159,9 @@ class Watchers {
     // A recorder's toSnapshot() may itself ask for the snapshot.
     if (task === undefined || this.#own.length === 0 || this.#isConcluding) return;
     this.#isConcluding = true;
-    const rows = this.#hasOverlapped ? [] : this.#own.filter((recorder) => is.has(recorder, 'toSnapshot')).map(rowOf);
+    const rows: string[] = [];
+    for (const recorder of this.#hasOverlapped ? [] : this.#own)
+      contain((own) => own.toSnapshot && rows.push(rowOf(own)), recorder);
     this.#isConcluding = false;
     task.enter((exports) => exports.setRows(task.id, rows));
   };

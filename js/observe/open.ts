@@ -40,7 +40,8 @@ function parse(text: string): unknown {
 }
 
 function checked(value: unknown): Recording {
-  const envelopeVersion = is.isObject(value) ? ENVELOPE.exec(String(value.format))?.[1] : undefined;
+  const envelopeVersion =
+    is.isObject(value) && typeof value.format === 'string' ? ENVELOPE.exec(value.format)?.[1] : undefined;
   refuseNewer('envelope', Number(envelopeVersion), 1);
   const recording = envelopeVersion === undefined ? value : (value as { recording?: unknown }).recording;
   if (!is.isObject(recording)) throw notARecording(`it is ${is.describe(recording)}, not an object`);
@@ -56,10 +57,10 @@ function checked(value: unknown): Recording {
     throw notARecording('its `snapshot` has no `commitLog`');
   }
   const journal = journalRow(snapshot);
-  if (is.isObject(journal?.meta)) {
+  if (is.isObject(journal?.meta) && typeof journal.meta.version === 'number') {
     refuseNewer(
       'journal',
-      Number(journal.meta.version),
+      journal.meta.version,
       instance().call((exports) => exports.journalVersion()),
     );
   }

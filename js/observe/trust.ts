@@ -69,6 +69,7 @@ export class TrustBoundaries {
       const [name, json] = [String(type), JSON.stringify({ payload, meta })];
       this.#recorder.use((core) => core.observeTrust(name, json));
     });
+    is.check("subscribe(): the result of the source's on()", unsubscribe, is.func);
     this.hasSource = true;
     return () => {
       if (unsubscribe) this.hasSource = false;

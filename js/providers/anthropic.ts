@@ -35,7 +35,7 @@ function anthropicRules(): is.Rules<AnthropicProviderOptions> {
   return {
     ...HTTP_RULES,
     parallelToolCalls: is.boolean,
-    apiVersion: is.text,
+    apiVersion: [(value) => typeof value === 'string' && /^[!-~]+$/.test(value), 'a version such as 2023-06-01'],
     authScheme: is.oneOf('bearer', 'api-key'),
   };
 }

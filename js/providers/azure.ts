@@ -42,6 +42,7 @@ function azureRules(): is.Rules<AzureOpenAIProviderOptions> {
 function azureVendor(name: string, options: AzureOpenAIProviderOptions, defaults: Partial<Vendor['defaults']>): Vendor {
   const { endpoint = '', apiVersion = '', deployment = '', authScheme = 'api-key' } = options;
   const [, root = '', query] = /^([^?]*?)(?:\/openai)?\/*(?:\?(.*))?$/s.exec(endpoint.trim()) ?? [];
+  is.checkFields(name, { apiVersion, deployment }, { apiVersion: is.wellFormed, deployment: is.wellFormed });
   const version = `api-version=${encodeURIComponent(apiVersion)}`;
   const url = `${root}/openai/deployments/${encodeURIComponent(deployment)}?${query ? `${query}&` : ''}${version}`;
   return {

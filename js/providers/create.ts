@@ -39,7 +39,7 @@ export type CreateProviderOptions = {
 
 /** The provider that `kind` names, with the other options. */
 export function createProvider(options: CreateProviderOptions): LLMProvider {
-  is.checkFields('createProvider()', options, { kind: is.oneOf(...Object.keys(FACTORIES)) }, 'kind');
+  is.checkFields('createProvider(): the options', options, { kind: is.oneOf(...Object.keys(FACTORIES)) }, 'kind');
   const { kind, ...own } = options;
   return (FACTORIES[kind] as (options: object) => LLMProvider)(own);
 }

@@ -64,6 +64,7 @@ export class MockProvider extends NativeProvider {
 
   /** A mock that takes about as long as a hosted model. */
   static realistic(options: MockProviderOptions = {}): MockProvider {
+    is.check('realistic(): the options', options, is.object);
     return new MockProvider({ thinkingMs: options.delayMs ?? [3000, 8000], chunkDelayMs: [30, 80], ...options });
   }
 

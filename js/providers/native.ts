@@ -1,12 +1,13 @@
 // The providers that are implemented in the core, and how any provider is described to it.
 
-import { abortSignal, boolean, checkFields, func, listOf, object, oneOf, string, toJson } from '../check.js';
+import { boolean, checkFields, func, listOf, oneOf, string, toJson } from '../check.js';
 import type { LLMResponse, ProviderDefinition, Role } from '../generated/types.js';
 import { Queue } from '../host/queue.js';
 import { Slots } from '../host/slots.js';
 import { settling, Task, type TaskParts } from '../host/task.js';
 import { contain } from '../host/values.js';
 import { describeMessage } from './attachments.js';
+import { checkRequest } from './request.js';
 import type { LLMChunk, LLMHooks, LLMProvider, LLMRequest } from './types.js';
 
 const ALL_ROLES: readonly Role[] = ['system', 'user', 'assistant'];
@@ -72,9 +73,9 @@ export abstract class NativeProvider implements LLMProvider {
   }
 
   #call(request: LLMRequest, hooks: LLMHooks | undefined, { onChunk, onEnd }: TaskParts): Task {
-    checkFields('The request', request, { signal: abortSignal, outputSchema: object });
+    checkRequest(request);
     const { signal, ...fields } = request;
-    const messages: unknown = Array.isArray(fields.messages) ? fields.messages.map(describeMessage) : undefined;
+    const messages = fields.messages.map(describeMessage);
     const [slots, json] = [new Slots(), toJson('The request', { ...fields, messages })];
     const definition = JSON.stringify(this.describe(slots));
     const notify = (_: unknown, report: unknown): void =>

@@ -30,6 +30,7 @@ function urlOf(host: string | undefined): string | undefined {
 }
 
 function withModel(model?: string | OllamaProviderOptions, options: OllamaProviderOptions = {}): OllamaProviderOptions {
+  if (model !== undefined) is.check('ollama(): the model or the options', model, is.either(is.string, is.object));
   if (typeof model !== 'string') return model ?? options;
   is.check('ollama(): `options`', options, is.object);
   return { ...options, defaultModel: onlyOne('ollama()', { ...options, model }, 'model', 'defaultModel') };

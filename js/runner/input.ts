@@ -157,6 +157,7 @@ export function readResume(
     throw invalidArgument(`${caller} needs the \`checkpoint\` of a paused run, but got ${misplaced(checkpoint)}.`);
   }
   if (rest.durable) checkDurable(rest.durable);
+  is.check("The checkpoint's `version`", checkpoint.version, is.anyNumber);
   const json = is.toJson('The answer', {
     version: checkpoint.version,
     journal: checkpoint.journal.join('\n'),
@@ -188,7 +189,7 @@ export function launchOf(caller: string, origin: Origin, options: RunOptions | u
     identity,
     sessionId = options.sessionId,
   } = origin;
-  if (identity) is.checkOptions('The identity', identity, is.IDENTITY_RULES, 'conversationId');
+  if (identity != null) is.checkOptions('The identity', identity, is.IDENTITY_RULES, 'conversationId');
   if (durable) checkDurable(durable);
   if (durable) requireFullBuild('A durable run');
   return {

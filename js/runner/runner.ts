@@ -5,7 +5,7 @@ import * as is from '../check.js';
 import { StoreSession } from '../durable/session.js';
 import { type Enable, enableFor } from '../enable/enable.js';
 import { Monitors } from '../enable/monitors.js';
-import { AgentFootprintError } from '../errors.js';
+import { AgentFootprintError, invalidArgument } from '../errors.js';
 import { EventDispatcher } from '../events/dispatcher.js';
 import type { Listener, ListenOptions, Subscription } from '../events/types.js';
 import type { EventMeta, RunnerDefinition, Snapshot, StructureNode } from '../generated/types.js';
@@ -95,6 +95,8 @@ export abstract class RunnerBase {
 
   /** @internal */
   constructor(blueprint: Blueprint) {
+    if (!is.has(blueprint, 'describe'))
+      throw invalidArgument('A runner is not made with `new`. Pass the options to create(), and call build().');
     this.id = blueprint.id;
     this.name = blueprint.name;
     this.blueprint = blueprint;
@@ -160,7 +162,7 @@ export abstract class RunnerBase {
     onEnd: TaskParts['onEnd'],
   ): Task {
     const { message, context, signals, timeoutMs = Infinity, durable, resumption } = launch;
-    const [runId, contextJson] = [makeRunId(), context ? is.toJson("The run's input", context) : ''];
+    const [runId, contextJson] = [makeRunId(), context ? is.toJson("The conversation's history", context) : ''];
     const watchers = method === 'replay' ? undefined : this.attachments.forRun();
     const monitors = method === 'replay' ? undefined : this.#monitors;
     if (monitors) audiences = [...audiences, monitors.events];
@@ -203,6 +205,7 @@ export abstract class RunnerBase {
     const message = { type: 'string', description: 'The task, with all that is needed to do it.' };
     const inputSchema = { type: 'object', properties: { message }, required: ['message'] };
     const execute: Tool<{ message: string }, string>['execute'] = async (args, context) => {
+      is.checkFields("The tool's arguments", args, { message: is.anything });
       const { signal, identity, sessionId } = context ?? {};
       const result = await this.start(args.message, { signal, identity, sessionId }).result;
       if (typeof result === 'string') return result;
@@ -319,6 +322,7 @@ export abstract class RunnerBase {
 
   /** What `translator` makes of this runner. */
   getUIGroupWith<Group>(translator: (group: GroupMetadata) => Group): Group {
+    is.check('getUIGroupWith(): the translator', translator, is.func);
     return translator({
       kind: this.blueprint.kind,
       id: this.id,

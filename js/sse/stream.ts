@@ -1,5 +1,7 @@
 // A run as server-sent events.
 
+import { invalidArgument } from '../errors.js';
+import { messageOf } from '../host/values.js';
 import type { RunHandle } from '../runner/handle.js';
 import type { Runner } from '../runner/runner.js';
 import { Feed } from './feed.js';
@@ -30,10 +32,14 @@ export function toSSE(source: Runner | RunHandle, options: SSEOptions = {}): SSE
         // Without it, nginx holds the frames back.
         'x-accel-buffering': 'no',
       });
-      new Headers(init?.headers).forEach((value, name) =>
-        name === 'set-cookie' ? headers.append(name, value) : headers.set(name, value),
-      );
-      return new Response(bytesOf(feed), { ...init, headers });
+      try {
+        new Headers(init?.headers).forEach((value, name) =>
+          name === 'set-cookie' ? headers.append(name, value) : headers.set(name, value),
+        );
+        return new Response(bytesOf(feed), { ...init, headers });
+      } catch (cause) {
+        throw Object.assign(invalidArgument(`toResponse() cannot use \`init\`: ${messageOf(cause)}`), { cause });
+      }
     },
   });
 }

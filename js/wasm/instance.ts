@@ -1,5 +1,6 @@
 // The one wasm instance that all entry points share, and its replacement after a trap.
 
+import { messageOf } from '../check.js';
 import { AgentFootprintError, type Fault } from '../errors.js';
 import { errorFor } from '../host/faults.js';
 import type { Exports, Glue } from './exports.js';
@@ -39,7 +40,7 @@ export class Instance {
   }
 
   #lose(cause: unknown): AgentFootprintError {
-    const message = `The WebAssembly instance trapped (${String(cause)}), and its runs and recorders are lost. New runs start on a fresh one.`;
+    const message = `The WebAssembly instance trapped (${messageOf(cause)}), and its runs and recorders are lost. New runs start on a fresh one.`;
     const loss = (this.loss ??= new AgentFootprintError('ERR_INSTANCE_LOST', message, { cause }));
     for (const dependent of this.dependents) dependent.lose(loss);
     return loss;
