@@ -69,7 +69,8 @@ export function readContract(parser: OutputParser, options: OutputSchemaOptions)
   const { name = 'output-schema', retries = 0, strategy = 'instruct' } = options;
   const own = parser as { readonly description?: unknown; toJsonSchema?(): JsonSchema };
   const schema = options.jsonSchema ?? (isStandardSchema(parser) ? offeredJsonSchema(parser) : own.toJsonSchema?.());
-  const jsonSchema = schema && is.toJson("The output's JSON Schema", schema);
+  if (schema != null) is.check('The result of toJsonSchema()', schema, is.object);
+  const jsonSchema = schema == null ? undefined : is.toJson('The `jsonSchema` of the output', schema);
   const { instruction = instructionFor(strategy, own.description, jsonSchema) } = options;
   return { parser, name, instruction, retries, strategy, jsonSchema };
 }

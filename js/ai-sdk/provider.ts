@@ -2,7 +2,7 @@
 
 import type { LanguageModelV4, LanguageModelV4CallOptions, LanguageModelV4StreamPart } from '@ai-sdk/provider';
 import * as is from '../check.js';
-import { AgentFootprintError, invalidArgument } from '../errors.js';
+import { AgentFootprintError, invalidArgument, RunAbortedError } from '../errors.js';
 import type { LLMResponse } from '../generated/types.js';
 import { onAbort } from '../host/abort.js';
 import { contain, ignore, messageOf } from '../host/values.js';
@@ -168,5 +168,6 @@ async function* partsOf(
 
 /** A polyfilled signal may lack the method of this name. */
 function throwIfAborted(signal: AbortSignal | undefined): void {
-  if (signal?.aborted) throw signal.reason as Error;
+  if (signal?.aborted)
+    throw (signal.reason ?? new RunAbortedError('ERR_RUN_ABORTED', 'The call was aborted.')) as Error;
 }

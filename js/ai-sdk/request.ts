@@ -7,6 +7,7 @@ import type {
   LanguageModelV4Message,
   LanguageModelV4ToolCallPart,
 } from '@ai-sdk/provider';
+import * as is from '../check.js';
 import type { LLMMessage } from '../generated/types.js';
 import type { Attachment } from '../providers/attachments.js';
 import type { LLMRequest } from '../providers/types.js';
@@ -57,6 +58,7 @@ async function promptOf(
     const { role, content, attachments = [], toolCallId = '', toolName = '' } = message;
     if (role === 'system') prompt.push({ role, content });
     else if (role === 'user') {
+      is.check("A message's `attachments`", attachments, is.listOf(is.object));
       const files = await Promise.all(attachments.map((attachment) => fileOf(name, model, attachment)));
       prompt.push({ role, content: [{ type: 'text', text: content }, ...files] });
     } else if (role === 'assistant') {

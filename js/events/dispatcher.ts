@@ -1,11 +1,16 @@
 // Holds the listeners. The core decides which of them get an event, and in which order.
 
 import { abortSignal, boolean, check, checkFields, checkOptions, func, string } from '../check.js';
+import { AgentFootprintError } from '../errors.js';
 import type { DispatcherCore } from '../wasm/exports.js';
 import { onAbort } from '../host/abort.js';
 import { contain, ignore } from '../host/values.js';
 import { Rebuilt } from '../wasm/instance.js';
 import type { EventEnvelope, Listener, ListenOptions, Subscription } from './types.js';
+
+/** A listener that emits what it listens to would overflow the stack within wasm, which is a trap. */
+const MAX_NESTING = 64;
+let nesting = 0;
 
 interface Entry {
   readonly pattern: string;
@@ -80,7 +85,14 @@ export class EventDispatcher {
   dispatch(event: EventEnvelope): void {
     checkFields('The event', event, { type: string }, 'type');
     const { type } = event;
-    this.core.use((core) => core.dispatch(type, (id: number) => this.fire(id, event)));
+    if (nesting === MAX_NESTING)
+      throw new AgentFootprintError('ERR_LIMIT', `Listeners emit events more than ${MAX_NESTING} deep.`);
+    nesting++;
+    try {
+      this.core.use((core) => core.dispatch(type, (id: number) => this.fire(id, event)));
+    } finally {
+      nesting--;
+    }
   }
 
   /** @internal */

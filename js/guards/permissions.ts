@@ -119,7 +119,8 @@ export class PermissionPolicy implements PermissionChecker {
 
   check(request: PermissionRequest): PermissionDecision {
     is.checkFields('check()', request, { capability: is.string, target: is.string }, 'capability');
-    return this.#core.use((core) => core.decide(request.capability, request.target ?? '') as PermissionDecision);
+    const { capability, target = '' } = request;
+    return this.#core.use((core) => core.decide(capability, target) as PermissionDecision);
   }
 
   /** Whether the active role may call the tool. */

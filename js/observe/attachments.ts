@@ -175,7 +175,8 @@ class Watchers {
 function rowOf(recorder: CombinedRecorder): string {
   const { id } = recorder;
   try {
-    return JSON.stringify({ id, name: id, ...recorder.toSnapshot?.() });
+    // A `toJSON` of the row's own could leave no text at all.
+    return JSON.stringify({ id, name: id, ...recorder.toSnapshot?.(), toJSON: undefined });
   } catch (error) {
     return JSON.stringify({ id, name: id, data: { error: `toSnapshot() failed: ${messageOf(error)}` } });
   }

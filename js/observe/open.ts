@@ -13,9 +13,7 @@ const MAGIC_BYTES = 8;
  * A file that is truncated, damaged, too large, too new or no recording at all gets an error that says so.
  */
 export function openRecording(data: Uint8Array | ArrayBuffer | string | object): Recording {
-  return checked(
-    read(Object.prototype.toString.call(data) === '[object ArrayBuffer]' ? new Uint8Array(data as ArrayBuffer) : data),
-  );
+  return checked(read(data));
 }
 
 function read(data: unknown): unknown {
@@ -23,12 +21,20 @@ function read(data: unknown): unknown {
     instance().call((exports) => exports.isPacked(data.length, new Uint8Array()));
     return parse(data.replace(/^\uFEFF/, ''));
   }
-  if (!ArrayBuffer.isView(data)) return data;
-  const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  const bytes = bytesIn(data);
+  if (bytes === undefined) return data;
   const isPacked = instance().call((exports) => exports.isPacked(bytes.length, bytes.subarray(0, MAGIC_BYTES)));
   return isPacked
     ? instance().call((exports): unknown => exports.unpack(bytes))
     : parse(new TextDecoder().decode(bytes));
+}
+
+function bytesIn(data: unknown): Uint8Array | undefined {
+  const isView = ArrayBuffer.isView(data);
+  if (!isView && Object.prototype.toString.call(data) !== '[object ArrayBuffer]') return undefined;
+  // A buffer that was transferred reads as empty, but no view of it can be made.
+  if ((data as ArrayBuffer).byteLength === 0) return new Uint8Array();
+  return isView ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : new Uint8Array(data as ArrayBuffer);
 }
 
 function parse(text: string): unknown {

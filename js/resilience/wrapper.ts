@@ -1,5 +1,6 @@
 // A provider made of other providers.
 
+import { AgentFootprintError } from '../errors.js';
 import type { MemberDefinition, ProviderDefinition, ResiliencePolicy, Role } from '../generated/types.js';
 import { Slots } from '../host/slots.js';
 import { describeProvider, NativeProvider } from '../providers/native.js';
@@ -7,6 +8,9 @@ import type { LLMChunk, LLMHooks, LLMProvider, LLMRequest } from '../providers/t
 import { requireFullBuild } from '../wasm/full-build.js';
 import * as is from '../check.js';
 import { inspect, unwrapped } from './callbacks.js';
+
+/** Each wrapper adds three levels to a definition, of which the core reads 128. */
+const MAX_DEPTH = 32;
 
 /** A wrapped provider. It always has `stream`. */
 export interface ResilientProvider extends LLMProvider {
@@ -29,12 +33,16 @@ export class Wrapper extends NativeProvider {
   override readonly carriesInMessages: readonly Role[];
   override readonly carriesForcedToolChoice: boolean;
   override readonly carriesOutputSchema: boolean;
+  readonly #depth: number;
   readonly #members: readonly [Member, ...Member[]];
   readonly #policy: (slots: Slots) => ResiliencePolicy;
 
   constructor(name: string, members: readonly [Member, ...Member[]], policy: (slots: Slots) => ResiliencePolicy) {
     super();
     const providers = members.map(({ provider }) => provider);
+    this.#depth = 1 + providers.reduce((deepest, inner) => Math.max(deepest, #depth in inner ? inner.#depth : 0), 0);
+    if (this.#depth > MAX_DEPTH)
+      throw new AgentFootprintError('ERR_LIMIT', `A provider is wrapped more than ${MAX_DEPTH} deep.`);
     this.name = name;
     this.carriesInMessages = providers
       .map(({ carriesInMessages }): readonly Role[] => carriesInMessages ?? ['user', 'assistant'])
