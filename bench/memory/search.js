@@ -18,7 +18,7 @@ function draw(vector) {
   return vector;
 }
 
-const newVector = () => Array.from({ length: DIMENSIONS }, () => 0.5);
+const newVector = () => Array(DIMENSIONS).fill(0.5);
 
 async function ours() {
   const { InMemoryStore } = await import('../../pkg/index.js');
@@ -28,6 +28,8 @@ async function ours() {
     Array.from({ length: BATCH }, newVector),
     [],
   ];
+  await store.list(who);
+  process.send({ memoryWhenEmpty: process.memoryUsage.rss() });
   for (let start = 0; start < COUNT; start += BATCH) {
     const entries = vectors.map((vector, at) => ({
       id: `doc-${start + at}`,

@@ -5,7 +5,7 @@ import { AgentFootprintError } from '../../errors.js';
 import type { MemoryEntryKind } from '../../generated/types.js';
 import { inCore } from '../core.js';
 import type { MemoryEntry, MemoryTier } from '../types.js';
-import { vectorRule } from '../vectors.js';
+import { plainArray, vectorRule } from '../vectors.js';
 
 const TIERS: readonly MemoryTier[] = ['hot', 'warm', 'cold'];
 
@@ -32,22 +32,37 @@ const RULES = /* @__PURE__ */ (() => ({
 export function checked(entry: MemoryEntry): MemoryEntry {
   is.checkFields('An entry', entry, RULES, 'id');
   const {
+    id,
+    value,
     version = 1,
     updatedAt = Date.now(),
     createdAt = updatedAt,
     lastAccessedAt = updatedAt,
     accessCount = 0,
   } = entry;
-  const embedding = entry.embedding && (Array.isArray(entry.embedding) ? entry.embedding : Array.from(entry.embedding));
-  return {
-    ...entry,
-    version,
-    createdAt,
-    updatedAt,
-    lastAccessedAt,
-    accessCount,
-    embedding: embedding?.length ? embedding : undefined,
-  };
+  const copy = withOtherFields({ id, value, version, createdAt, updatedAt, lastAccessedAt, accessCount }, entry);
+  return entry.embedding?.length
+    ? Object.assign(copy, { embedding: Array.isArray(entry.embedding) ? entry.embedding : plainArray(entry.embedding) })
+    : copy;
+}
+
+const BASIC_FIELDS = [
+  'id',
+  'value',
+  'version',
+  'createdAt',
+  'updatedAt',
+  'lastAccessedAt',
+  'accessCount',
+  'embedding',
+  '__proto__',
+];
+
+/** Adds the entry's optional fields but its vector. A spread would make an object that only a full collection frees. */
+export function withOtherFields<T extends object>(target: T, entry: MemoryEntry): T {
+  for (const key of Object.keys(entry))
+    if (!BASIC_FIELDS.includes(key)) (target as Record<string, unknown>)[key] = entry[key as keyof MemoryEntry];
+  return target;
 }
 
 export function isLive(entry: MemoryEntry | undefined, now = Date.now()): entry is MemoryEntry {
@@ -73,7 +88,7 @@ export function parseEntry(id: string, json: string, vector?: ArrayLike<number>)
   try {
     const entry = JSON.parse(json) as MemoryEntry;
     is.checkFields('It', entry, { id: is.string, updatedAt: is.finite }, 'id', 'updatedAt');
-    return vector ? { ...entry, embedding: Array.from(vector) } : entry;
+    return vector ? { ...entry, embedding: plainArray(vector) } : entry;
   } catch (cause) {
     throw new AgentFootprintError('ERR_STORE', `The stored entry '${id}' is damaged. Delete it, or put it again.`, {
       cause,

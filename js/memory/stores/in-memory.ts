@@ -5,7 +5,7 @@ import type { VectorQuery, VectorsFound } from '../../generated/types.js';
 import type { Exports } from '../../wasm/exports.js';
 import { type Instance, instance } from '../../wasm/instance.js';
 import { inCore } from '../core.js';
-import { asFloats } from '../vectors.js';
+import { asFloats, plainArray } from '../vectors.js';
 import {
   type Backend,
   type Listed,
@@ -16,14 +16,17 @@ import {
   VectorMemoryStore,
   versionClash,
 } from './base.js';
-import { entryJson, tierNumber } from './entry.js';
+import { entryJson, tierNumber, withOtherFields } from './entry.js';
 
 type Core = InstanceType<Exports['ShelvesCore']>;
-type Shelved = Omit<MemoryEntry, 'value'> & { readonly rest: { readonly value: unknown }; readonly arrival: number };
+type Stamps = [version: number, createdAt: number, updatedAt: number, lastAccessedAt: number, accessCount: number];
+type Shelved = [id: string, rest: { readonly value: unknown }, hasVector: boolean, ...Stamps, arrival: number];
 
-function whole(core: Core, namespace: string, { rest, arrival, ...stamps }: Shelved): Listed {
-  const vector = core.vector(namespace, stamps.id);
-  return { arrival, entry: { ...stamps, ...rest, ...(vector && { embedding: Array.from(vector) }) } };
+function whole(core: Core, namespace: string, shelved: Shelved): Listed {
+  const [id, rest, hasVector, version, createdAt, updatedAt, lastAccessedAt, accessCount, arrival] = shelved;
+  const entry: MemoryEntry = Object.assign(rest, { id, version, createdAt, updatedAt, lastAccessedAt, accessCount });
+  if (hasVector) Object.assign(entry, { embedding: plainArray(core.vector(namespace, id) ?? []) });
+  return { arrival, entry };
 }
 
 function entryIn(core: Core, namespace: string, id: string, now: number): MemoryEntry | undefined {
@@ -47,27 +50,15 @@ class Shelves implements Backend, Searcher {
 
   write(namespace: string, entries: readonly MemoryEntry[], expected?: number): PutIfVersionResult | undefined {
     // All are made ready first, so that one that cannot be stored leaves the store as it was.
-    const ready = entries.map(
-      ({ id, version, createdAt, updatedAt, lastAccessedAt, accessCount, embedding, ...rest }) => {
-        const numbers = [
-          version,
-          createdAt,
-          updatedAt,
-          lastAccessedAt,
-          accessCount,
-          rest.ttl ?? Infinity,
-          tierNumber(rest.tier),
-        ];
-        return { id, json: entryJson(id, rest), numbers, model: rest.embeddingModel, embedding };
-      },
-    );
+    const rests = entries.map((entry) => entryJson(entry.id, withOtherFields({ value: entry.value }, entry)));
     return this.#use((core) => {
-      for (const { id, json, numbers, model, embedding } of ready) {
-        const current =
-          expected === undefined ? undefined : (core.get(namespace, id, Date.now()) as Shelved | undefined);
+      for (const [at, entry] of entries.entries()) {
+        const { id, version, createdAt, updatedAt, lastAccessedAt, accessCount, ttl = Infinity, tier } = entry;
+        const current = expected === undefined ? undefined : entryIn(core, namespace, id, Date.now());
         const clash = versionClash(current?.version, expected);
         if (clash) return clash;
-        core.put(namespace, id, json, asFloats(numbers), model, asFloats(embedding));
+        const numbers = asFloats([version, createdAt, updatedAt, lastAccessedAt, accessCount, ttl, tierNumber(tier)]);
+        core.put(namespace, id, rests[at] as string, numbers, entry.embeddingModel, asFloats(entry.embedding));
       }
       return undefined;
     });
