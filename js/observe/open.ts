@@ -18,8 +18,7 @@ export function openRecording(data: Uint8Array | ArrayBuffer | string | object):
 
 /** @internal With `isForJournal`, it may leave out all else. */
 export function open(data: unknown, isForJournal: boolean): Recording {
-  const isBuffer = Object.prototype.toString.call(data) === '[object ArrayBuffer]';
-  return checked(read(isBuffer ? new Uint8Array(data as ArrayBuffer) : data, isForJournal));
+  return checked(read(data, isForJournal));
 }
 
 function read(data: unknown, isForJournal: boolean): unknown {
@@ -27,12 +26,20 @@ function read(data: unknown, isForJournal: boolean): unknown {
     instance().call((exports) => exports.isPacked(data.length, new Uint8Array()));
     return parse(data.replace(/^\uFEFF/, ''));
   }
-  if (!ArrayBuffer.isView(data)) return data;
-  const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  const bytes = bytesIn(data);
+  if (bytes === undefined) return data;
   const isPacked = instance().call((exports) => exports.isPacked(bytes.length, bytes.subarray(0, MAGIC_BYTES)));
   return isPacked
     ? instance().call((exports): unknown => (isForJournal ? exports.unpackJournal(bytes) : exports.unpack(bytes)))
     : parse(new TextDecoder().decode(bytes));
+}
+
+function bytesIn(data: unknown): Uint8Array | undefined {
+  const isView = ArrayBuffer.isView(data);
+  if (!isView && Object.prototype.toString.call(data) !== '[object ArrayBuffer]') return undefined;
+  // A buffer that was transferred reads as empty, but no view of it can be made.
+  if ((data as ArrayBuffer).byteLength === 0) return new Uint8Array();
+  return isView ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : new Uint8Array(data as ArrayBuffer);
 }
 
 function parse(text: string): unknown {
@@ -44,7 +51,8 @@ function parse(text: string): unknown {
 }
 
 function checked(value: unknown): Recording {
-  const envelopeVersion = is.isObject(value) ? ENVELOPE.exec(String(value.format))?.[1] : undefined;
+  const envelopeVersion =
+    is.isObject(value) && typeof value.format === 'string' ? ENVELOPE.exec(value.format)?.[1] : undefined;
   refuseNewer('envelope', Number(envelopeVersion), 1);
   const recording = envelopeVersion === undefined ? value : (value as { recording?: unknown }).recording;
   if (!is.isObject(recording)) throw notARecording(`it is ${is.describe(recording)}, not an object`);
@@ -60,10 +68,10 @@ function checked(value: unknown): Recording {
     throw notARecording('its `snapshot` has no `commitLog`');
   }
   const journal = journalRow(snapshot);
-  if (is.isObject(journal?.meta)) {
+  if (is.isObject(journal?.meta) && typeof journal.meta.version === 'number') {
     refuseNewer(
       'journal',
-      Number(journal.meta.version),
+      journal.meta.version,
       instance().call((exports) => exports.journalVersion()),
     );
   }
