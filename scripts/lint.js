@@ -23,6 +23,7 @@ const CHECKS = {
   prettier: ['prettier', '--check', '--log-level', 'warn', '.'],
   eslint: ['eslint', '--max-warnings', '0', '.'],
   tsc: ['tsc', '--strict', '--noEmit', '--emitDeclarationOnly', 'false'],
+  'tsc (www)': ['tsc', '--strict', '--project', 'www'],
 };
 
 // js/ imports the glue that the build generates.

@@ -12,6 +12,7 @@ import type { Recording } from '../observe/record-run.js';
 import { environment } from '../providers/http.js';
 import { openai } from '../providers/openai.js';
 import { formatBacktrack, formatContext, formatDiff, formatRun, plain } from './format.js';
+import { openInBrowser, startViewer } from './view.js';
 
 export const FLAGS = {
   json: { type: 'boolean' },
@@ -25,6 +26,8 @@ export const FLAGS = {
   noise: { type: 'string' },
   'no-narrow': { type: 'boolean' },
   'no-follow': { type: 'boolean' },
+  port: { type: 'string' },
+  'no-open': { type: 'boolean' },
 } as const;
 
 type Flags = ReturnType<typeof parseArgs<{ options: typeof FLAGS }>>['values'];
@@ -37,15 +40,29 @@ interface Output {
 
 interface Command {
   readonly files: number;
+  readonly isFileOptional?: boolean;
   readonly flags: readonly string[];
   run(files: [string, string], flags: Flags): Output | Promise<Output>;
 }
+
+const WHY_FLAGS = [
+  'call',
+  'wrong',
+  'wrong-pattern',
+  'base-url',
+  'model',
+  'max-calls',
+  'noise',
+  'no-narrow',
+  'no-follow',
+];
 
 export const COMMANDS = new Map<string, Command>([
   ['show', { files: 1, flags: [], run: show }],
   ['context', { files: 1, flags: ['call'], run: context }],
   ['diff', { files: 2, flags: [], run: diff }],
-  ['why', { files: 1, flags: Object.keys(FLAGS), run: why }],
+  ['why', { files: 1, flags: WHY_FLAGS, run: why }],
+  ['view', { files: 1, isFileOptional: true, flags: ['port', 'no-open'], run: view }],
 ]);
 
 function open(file: string): Recording {
@@ -82,6 +99,14 @@ function context([file]: [string, string], flags: Flags): Output {
 function diff([first, second]: [string, string]): Output {
   const data = diffRuns(open(first), open(second));
   return { data, lines: formatDiff(data), isNegative: !data.same };
+}
+
+async function view([file]: readonly string[], { port, 'no-open': staysShut }: Flags): Promise<Output> {
+  if (port !== undefined && !(/^\d+$/.test(port) && Number(port) < 65536))
+    throw new Error(`--port needs a whole number from 0 to 65535, but got '${port}'.`);
+  const url = await startViewer(file, port === undefined ? undefined : Number(port));
+  if (!staysShut) openInBrowser(url);
+  return { data: { url }, lines: [`${file ?? 'The playground'} is at ${url}`, 'Press Ctrl+C to stop.'] };
 }
 
 async function why([file]: [string, string], flags: Flags): Promise<Output> {

@@ -6,6 +6,7 @@ import { DEFAULT_MAX_CALLS } from '../explain/backtrack.js';
 import { messageOf } from '../host/values.js';
 import { COMMANDS, FLAGS } from './commands.js';
 import { plain } from './format.js';
+import { DEFAULT_PORT } from './view.js';
 
 const HELP = `Explains recordings of agent runs, packed or JSON. Of a recording of several runs, it explains the latest.
 
@@ -15,6 +16,7 @@ Usage: agentfootprint-wasm <command> [options]
   context <file> [--call N]   What the model saw in a call, and what was left out
   diff <file> <file>          What differs between two runs
   why <file> --wrong TEXT     Which context caused a wrong answer. This calls a model
+  view [file]                 Open the recording, or else the playground, in a browser
 
   --call N                    Counts model calls from 1. The last by default
   --json                      Print JSON
@@ -31,6 +33,10 @@ Options of why:
   --no-narrow                 Stop at the piece, and do not look for the sentence
   --no-follow                 Do not go on to what caused a tool result or an earlier reply
 
+Options of view:
+  --port N                    The port on 127.0.0.1; 0 for any. By default ${DEFAULT_PORT}, or any if that is in use
+  --no-open                   Only print the address. BROWSER names the program that opens it
+
 Exit codes: 0 done, the runs are the same, or a cause was confirmed; 1 the runs differ, or no cause
 was confirmed; 2 the command or a file is at fault.
 `;
@@ -45,7 +51,7 @@ export async function main(args: string[]): Promise<number> {
     }
     const command = COMMANDS.get(name);
     if (command === undefined) throw new Error(`There is no command '${name}'. See --help.`);
-    if (files.length !== command.files)
+    if (files.length !== command.files && !(command.isFileOptional && files.length === 0))
       throw new Error(`${name} takes ${command.files} file(s), but got ${files.length}. See --help.`);
     const unused = Object.keys(flags).find((flag) => flag !== 'json' && !command.flags.includes(flag));
     if (unused !== undefined) throw new Error(`${name} does not take --${unused}. See --help.`);
