@@ -4,8 +4,8 @@ import { graphlib, layout } from '@dagrejs/dagre';
 import type { StructureNode } from 'agentfootprint-wasm/slim';
 import { nodesOf } from '../run/steps.js';
 
-export const BOX = { width: 136, height: 32 };
-const GAP = { across: 10, down: 22 };
+export const BOX = { width: 146, height: 32 };
+const GAP = { across: 8, down: 26 };
 const TURN = 6;
 
 export interface Box {

@@ -40,7 +40,8 @@ export function EndpointForm({ model }: Props) {
         <Field label="Model" {...bound('model')} />
       )}
       <Field label="Base URL" {...bound('baseURL')} />
-      <Field label="API key" type="password" placeholder="If it needs one" {...bound('apiKey')} />
+      {/* Not a password field, which the browser would offer to save. */}
+      <Field label="API key" className="secret" placeholder="If it needs one" {...bound('apiKey')} />
       {(!model || model.onChange) && (
         <>
           <Field label="$ per million tokens in" {...price} {...bound('inputPrice')} />

@@ -35,6 +35,6 @@ export function buildRunner(setup: Setup, provider: LLMProvider): Runner {
   const review = Parallel.create({ id: 'review', name: 'Review' });
   for (const subject of reviewers) review.branch(subject, agent(subject, `${prompt} Your subject is ${subject}.`));
   return review
-    .mergeWithFn((findings) => reviewers.map((subject) => `${subject}: ${findings[subject]}`).join('\n'))
+    .mergeWithFn((findings) => reviewers.map((subject) => `On ${subject}: ${findings[subject]}`).join('\n'))
     .build();
 }

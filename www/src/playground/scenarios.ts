@@ -38,7 +38,7 @@ export const SCENARIOS: readonly [Scenario, ...Scenario[]] = [
   {
     icon: 'key',
     summary: 'Reading a skill unlocks its tools.',
-    hint: 'Open the recording and step from call 1 to call 2: the skill and its tool are new. Or ask “Where is parcel P-77?”',
+    hint: 'Open the recording and step from call 1 to call 2: the skill and its tool are new. Or ask where parcel P-77 is.',
     setup: {
       ...NOTHING,
       scenario: 'Skills',
@@ -81,13 +81,13 @@ export const SCENARIOS: readonly [Scenario, ...Scenario[]] = [
       ...NOTHING,
       scenario: 'Parallel review',
       question:
-        'for (const id of ids) {\n  const user = await db.query("SELECT * FROM users WHERE id = " + id);\n  list.innerHTML += user.name;\n}',
+        'for (const id of ids) {\n  const user = await db.query(`SELECT * FROM users WHERE id = ${id}`);\n  list.innerHTML += user.name;\n}',
       prompt: 'Review the code against the team’s rules. Report only what concerns your subject.',
       reviewers: ['security', 'performance', 'style'],
       facts: [
         {
           id: 'security-rules',
-          text: 'For security, flag `innerHTML` because it runs markup from users. For security, flag `" +` because SQL needs bound parameters. For security, flag `eval` because it runs text as code.',
+          text: 'For security, flag `innerHTML` because it runs markup from users. For security, flag `${id}` because SQL needs bound parameters. For security, flag `eval` because it runs text as code.',
         },
         {
           id: 'performance-rules',

@@ -39,7 +39,8 @@ function respond(request: LLMRequest): MockReply {
   const known = sentencesOf(request.systemPrompt ?? '');
   const results = request.messages
     .filter(({ role, toolName }) => role === 'tool' && toolName !== 'read_skill')
-    .map(({ content }) => content);
+    .map(({ content }) => content)
+    .filter((content) => content !== '[no information]');
   const answer = review(question, known) ?? judgeRefund(question, known, results) ?? quote(question, known, results);
   const signature = /\bSign as ([^.\n]+)/i.exec(request.systemPrompt ?? '')?.[1];
   return signature ? `${answer} — ${signature}` : answer;
@@ -63,7 +64,7 @@ function review(code: string, known: readonly string[]): string | undefined {
   const findings = known.flatMap((sentence) => {
     const [, about, term = '', reason] = /^For (\w+), flag `(.+?)` because (.+)/i.exec(sentence) ?? [];
     return about && (subject ?? about) === about.toLowerCase() && code.includes(term)
-      ? [`Avoid ${term}: ${reason}`]
+      ? [`Avoid ${term}, as ${reason}`]
       : [];
   });
   return findings.join(' ') || (subject && 'Nothing to flag.');

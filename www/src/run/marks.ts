@@ -1,6 +1,7 @@
 // Where runners, model calls and tool calls began and ended.
 
 import type { Recording } from 'agentfootprint-wasm/slim';
+import { isPlumbing } from './steps.js';
 import { type Fields, fieldsOf, listOf, numberOf, textOf } from './values.js';
 
 export type SpanKind = 'model' | 'tool' | 'runner';
@@ -38,7 +39,7 @@ function markOf(type: unknown, stage: unknown, time: unknown, payload: unknown):
   const [kind, isStart] = EDGES.get(type) ?? [];
   if (kind === undefined || isStart === undefined) return [];
   const [fields, stageId] = [fieldsOf(payload), textOf(stage)];
-  if (kind === 'runner' && (fields.primitiveKind === undefined || stageId.includes('sf-llm-call#'))) return [];
+  if (kind === 'runner' && (isPlumbing(stageId) || (isStart && fields.primitiveKind === undefined))) return [];
   const key = `${kind} ${stageId} ${textOf(fields.toolCallId)}`;
   return [{ kind, isStart, key, stageId, time: numberOf(time) ?? 0, fields }];
 }

@@ -3,7 +3,7 @@
 import type { JournalData, Recording } from 'agentfootprint-wasm/slim';
 import { readSetup, type Setup, SETUP_ROW } from '../playground/setup.js';
 import { readMarks, rowOf } from './marks.js';
-import { type ModelSpan, readCalls, readSpans, type Span } from './spans.js';
+import { type ModelSpan, readCalls, readSpans, type Span, sumUpRunners } from './spans.js';
 import { isWithin, parentOf, pathOf, readSteps, type Step } from './steps.js';
 import { type Fields, fieldsOf, isFields, listOf, numberOf, textOf } from './values.js';
 
@@ -50,6 +50,7 @@ export function readRun(recording: Recording): Run {
   steps.forEach(({ path }, at) => visits.get(path)?.push(at));
   const spans = readSpans(marks, stepOf);
   const calls = readCalls(spans, recording, journal);
+  sumUpRunners(spans);
 
   const boundaries = listOf(rowOf(recording, 'BoundaryEvents')).map(fieldsOf);
   const times = [...marks.map(({ time }) => time), ...[0, -1].flatMap((at) => numberOf(boundaries.at(at)?.ts) ?? [])];

@@ -82,6 +82,21 @@ function close(span: Span, { time, fields }: Mark): void {
   span.stopReason = textOf(fields.stopReason);
 }
 
+/** Gives each runner the tokens and the cost of the model calls inside it. */
+export function sumUpRunners(spans: readonly Span[]): void {
+  const around: Span[] = [];
+  for (const span of spans) {
+    around.length = span.depth;
+    if (span.kind === 'runner') around.push(span);
+    if (span.kind !== 'model') continue;
+    for (const runner of around) {
+      const sum = (kind: 'input' | 'output'): number => (runner.usage?.[kind] ?? 0) + (span.usage?.[kind] ?? 0);
+      runner.usage = { input: sum('input'), output: sum('output') };
+      if (span.usd !== undefined) runner.usd = (runner.usd ?? 0) + span.usd;
+    }
+  }
+}
+
 /** Numbers the model calls, and adds their prices and what only the journal knows. */
 export function readCalls(spans: readonly Span[], { events }: Recording, journal?: JournalData): ModelSpan[] {
   const byStage = new Map(spans.filter(({ kind }) => kind === 'model').map((span) => [span.stageId, span]));

@@ -34,11 +34,14 @@ export const orderOf = (stageId: string): number => Number(stageId.slice(stageId
 const CONTEXT_STAGE = /(^|\/)(context|sf-(injection-engine|system-prompt|messages|tools|memory-read-[^/]*))(\/|$)/;
 const RUNNER_DESCRIPTION = /^[A-Z]\w+:/;
 
+/** Ids that start with `sf-` are the library's own. */
+export const isPlumbing = (path: string): boolean => /(^|\/)sf-[^/]*$/.test(path);
+
 export function kindOf(path: string, node: StructureNode | undefined): StageKind {
   if (/(^|\/)(call-llm|merge-llm|sf-llm-call)$/.test(path)) return 'model';
   if (/(^|\/)tool-calls$/.test(path)) return 'tool';
   if (CONTEXT_STAGE.test(path)) return 'context';
-  return RUNNER_DESCRIPTION.test(textOf(node?.subflowStructure?.description)) ? 'runner' : 'flow';
+  return !isPlumbing(path) && RUNNER_DESCRIPTION.test(textOf(node?.subflowStructure?.description)) ? 'runner' : 'flow';
 }
 
 /** The nodes of one chart, without those of its subflows. */

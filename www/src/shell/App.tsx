@@ -1,4 +1,4 @@
-import { useState } from 'react';
+import { useEffect, useState } from 'react';
 import { ComparePage } from '../compare/ComparePage.js';
 import { Playground } from '../playground/Playground.js';
 import { Boundary } from '../ui/Boundary.js';
@@ -12,6 +12,7 @@ import { Sidebar } from './Sidebar.js';
 export function App() {
   const route = useRoute();
   const [isMenuOpen, setMenuOpen] = useState(false);
+  useEffect(() => void scrollTo(0, 0), [route]);
   return (
     <div className="app" data-menu-open={isMenuOpen}>
       <header className="brand">

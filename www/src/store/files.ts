@@ -15,7 +15,8 @@ export async function openFiles(files: readonly File[]): Promise<void> {
       const { entry } = await addRun(new Uint8Array(await file.arrayBuffer()), { origin: 'file', label: file.name });
       go({ page: 'run', id: entry.id });
     } catch (error) {
-      notify(`${file.name} could not be opened`, messageOf(error));
+      // The library's advice about paths is for programmers.
+      notify(`${file.name} could not be opened`, messageOf(error).replace(/ For a file, pass .*/, ''));
     }
   }
   fileBeingOpened.set(undefined);

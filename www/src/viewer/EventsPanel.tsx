@@ -27,6 +27,15 @@ function search(events: readonly AgentfootprintEvent[], query: string): readonly
   return events.filter(({ type, meta, payload }) => holds(type) || holds(meta.runtimeStageId) || holds(payload));
 }
 
+const TELLING_FIELDS = ['toolName', 'source', 'sourceId', 'content', 'contentSummary', 'finalContent', 'error'];
+
+function previewOf(payload: unknown): string {
+  if (!isFields(payload)) return textOf(payload).slice(0, 200);
+  const keys = new Set([...TELLING_FIELDS, ...Object.keys(payload)]);
+  const filled = [...keys].filter((key) => payload[key] !== undefined && payload[key] !== '').slice(0, 5);
+  return filled.map((key) => `${key}: ${textOf(payload[key]).slice(0, 120)}`).join(' · ');
+}
+
 const nameOf = ({ type }: AgentfootprintEvent): string => type.replace(/^agentfootprint\./, '');
 
 interface Props {
@@ -57,7 +66,7 @@ export function EventsPanel({ run: { recording, steps, stepOf, start }, cursor, 
           {duration(Math.max(0, (numberOf(event.meta.wallClockMs) ?? start) - start))}
         </span>
         <span className="mono clip">{nameOf(event)}</span>
-        <span className="muted small clip">{wordsOf(event.payload).slice(0, 200)}</span>
+        <span className="muted small clip">{previewOf(event.payload)}</span>
       </button>
     );
   };

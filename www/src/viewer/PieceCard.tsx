@@ -39,7 +39,7 @@ export function PieceCard({ piece, isOff, isLeftOut, children }: Props) {
           {masked && <span className="badge warn">masked</span>}
           <span className="muted small">
             {reason}
-            {trigger && ` · trigger: ${trigger}`}
+            {trigger && !reason.startsWith(trigger) && ` · trigger: ${trigger}`}
           </span>
         </div>
         <span className="muted small fixed">{count(sizeOf(piece))} chars</span>

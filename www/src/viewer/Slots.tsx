@@ -83,6 +83,7 @@ function Shares({ pieces }: { readonly pieces: readonly ShownPiece[] }) {
   if (total === 0) return null;
   return (
     <div className="stack">
+      <h3 className="eyebrow">What the model saw</h3>
       <div className="shares">
         {[...sizes].map(([source, size]) => (
           <span key={source} data-source={source} style={{ flexGrow: size }} />

@@ -56,8 +56,8 @@ export function Custody({ run, result, piece, words, onStep }: Props) {
           'source',
           undefined,
           <>
-            It comes from the {piece.source} <code>{piece.toolName ?? piece.sourceId ?? piece.id}</code>, and was let in
-            as: {piece.reason}.
+            It comes from the {piece.source} <code>{piece.toolName ?? piece.sourceId ?? piece.id}</code> ({piece.reason}
+            ).
           </>,
         )}
         {station(

@@ -57,13 +57,15 @@ export function Narrowing({ run, call, inquiry: { progress, prices } }: Props) {
         <div className="grow">
           <Spending calls={progress?.calls ?? 0} usage={progress?.usage ?? { input: 0, output: 0 }} prices={prices} />
         </div>
-        {progress && <span className="muted small">of at most {plural(progress.maxCalls, 'call')}</span>}
+        {progress && <span className="muted small">Budget: {plural(progress.maxCalls, 'call')}</span>}
       </div>
       <ul className="suspects">
         {listed.map((piece) => (
           <li key={piece.id} className="row" data-suspect={isSuspect(piece)}>
             <span className="mono fixed">{piece.id}</span>
-            <span className="clip muted small">{piece.text.slice(0, 200)}</span>
+            <span className="clip muted small">
+              {piece.text.slice(0, 200) || piece.toolRequests?.map(({ name }) => `Asks for ${name}`).join(', ')}
+            </span>
           </li>
         ))}
       </ul>

@@ -23,11 +23,9 @@ function selectedIn(element: HTMLElement): Selected | undefined {
   const range = selection.getRangeAt(0).cloneRange();
   if (!text.contains(range.startContainer)) range.setStart(text, 0);
   if (!text.contains(range.endContainer)) range.setEnd(text, text.childNodes.length);
-  const [words, box, outer] = [range.toString().trim(), range.getBoundingClientRect(), element.getBoundingClientRect()];
-  const left = Math.min(box.left - outer.left + (box.width - BUTTON_WIDTH) / 2, outer.width - BUTTON_WIDTH);
-  return words === ''
-    ? undefined
-    : { words, left: Math.max(0, left), top: Math.min(box.bottom, outer.bottom) - outer.top + 6 };
+  const [words, { left, width, bottom }] = [range.toString().trim(), range.getBoundingClientRect()];
+  const centred = Math.max(0, Math.min(left + (width - BUTTON_WIDTH) / 2, innerWidth - BUTTON_WIDTH));
+  return words === '' ? undefined : { words, left: centred, top: Math.min(bottom + 6, innerHeight - 40) };
 }
 
 export function Selectable({ onWhy, children }: Props) {
@@ -35,11 +33,13 @@ export function Selectable({ onWhy, children }: Props) {
   const [selected, setSelected] = useState<Selected>();
   useEffect(() => {
     const read = (): void => setSelected(element.current ? selectedIn(element.current) : undefined);
-    document.addEventListener('selectionchange', read);
-    return () => document.removeEventListener('selectionchange', read);
+    const listening = new AbortController();
+    for (const type of ['selectionchange', 'scroll'])
+      document.addEventListener(type, read, { capture: true, signal: listening.signal });
+    return () => listening.abort();
   }, []);
   return (
-    <div className="selectable" ref={element}>
+    <div ref={element}>
       {children}
       {selected && (
         <button
