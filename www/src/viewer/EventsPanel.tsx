@@ -46,6 +46,8 @@ interface Props {
 
 export function EventsPanel({ run: { recording, steps, stepOf, start }, cursor, onStep }: Props) {
   const { events } = recording;
+  // A runner's recording also has the events of its earlier runs.
+  const origin = Math.min(start, numberOf(events[0]?.meta.wallClockMs) ?? start);
   const [query, setQuery] = useState('');
   const [chosen, setChosen] = useState<AgentfootprintEvent>();
   const settledQuery = useDeferredValue(query);
@@ -62,9 +64,7 @@ export function EventsPanel({ run: { recording, steps, stepOf, start }, cursor, 
     };
     return (
       <button className="event" data-here={isHere(event)} aria-current={event === chosen} onClick={choose}>
-        <span className="muted small">
-          {duration(Math.max(0, (numberOf(event.meta.wallClockMs) ?? start) - start))}
-        </span>
+        <span className="muted small">{duration((numberOf(event.meta.wallClockMs) ?? origin) - origin)}</span>
         <span className="mono clip">{nameOf(event)}</span>
         <span className="muted small clip">{previewOf(event.payload)}</span>
       </button>

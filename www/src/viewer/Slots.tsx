@@ -92,7 +92,7 @@ function Shares({ pieces }: { readonly pieces: readonly ShownPiece[] }) {
       <ul className="legend" aria-label="Share of the request, by source">
         {[...sizes].map(([source, size]) => (
           <li key={source} data-source={source}>
-            {source} {Math.round((100 * size) / total)}%
+            {source} {size > 0 && size < total / 100 ? '<1' : Math.round((100 * size) / total)}%
           </li>
         ))}
       </ul>
