@@ -15,7 +15,7 @@ interface Props {
 export const titleOf = ({ call, name }: Span): string => (call === undefined ? name : `Call ${call}`);
 
 function latestBegun(spans: readonly Span[], cursor: number): number {
-  let [latest, itsStep] = [-1, -1];
+  let [latest, itsStep] = [0, -1];
   spans.forEach(({ step }, at) => {
     if (step <= cursor && step > itsStep) [latest, itsStep] = [at, step];
   });
@@ -43,7 +43,7 @@ export function Timeline({ run: { spans, start, totals }, cursor, onStep }: Prop
         <span className="span-track">
           <span style={{ left: share(span.start - start), width: share(span.end - span.start) }} />
         </span>
-        <span>{span.isOpen ? 'no end' : duration(span.end - span.start)}</span>
+        <span>{span.isOpen ? (failure === undefined ? 'no end' : 'failed') : duration(span.end - span.start)}</span>
         <span>{usage && short(usage.input + usage.output)}</span>
         <span>{usd !== undefined && dollars(usd)}</span>
       </button>

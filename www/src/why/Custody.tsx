@@ -14,6 +14,28 @@ interface Props {
   readonly onStep: (step: number) => void;
 }
 
+const REASONS: Readonly<Record<ChainLink['verdict'], string>> = {
+  confirmed: ', because of:',
+  'not-context': ', as it does from the question alone.',
+  'not-reproducible': ', which it does not do again.',
+  inconclusive: ', and the search could not tell why.',
+};
+
+const ORIGINS: Readonly<Record<Piece['source'], string>> = {
+  base: 'the agent’s own prompt,',
+  user: 'the user, in',
+  assistant: 'the model, in',
+  'tool-result': 'the tool',
+  registry: 'the declaration of the tool',
+  rag: 'the retrieved passage',
+  memory: 'the memory',
+  fact: 'the fact',
+  skill: 'the skill',
+  instructions: 'the instruction',
+  steering: 'the steering',
+  custom: 'the injection',
+};
+
 /** The earlier calls that a piece came from, earliest first. */
 function linksBehind(chain: readonly ChainLink[], pieceId: string, fromCall: number): ChainLink[] {
   return chain
@@ -42,22 +64,22 @@ export function Custody({ run, result, piece, words, onStep }: Props) {
       stepOfCall(link.call),
       <>
         Call {link.call} {link.question === 'reply' ? 'wrote' : 'asked for'} <code>{link.pieceId}</code>
-        {link.causes.length > 0 ? ', because of:' : `. Its own cause: ${link.verdict.replace('-', ' ')}.`}
+        {REASONS[link.verdict]}
       </>,
       link.causes.flat().map((cause, at) => <PieceCard key={at} piece={cause} />),
     ),
   );
   return (
     <section className="stack" aria-label={`Chain of custody of ${piece.id}`}>
-      <h3 className="eyebrow">Chain of custody</h3>
+      <h3 className="eyebrow">Chain of custody {result.causes.flat().length > 1 && <code>{piece.id}</code>}</h3>
       <ol className="custody">
         {earlier}
         {station(
           'source',
           undefined,
           <>
-            It comes from the {piece.source} <code>{piece.toolName ?? piece.sourceId ?? piece.id}</code> ({piece.reason}
-            ).
+            It comes from {ORIGINS[piece.source]} <code>{piece.toolName ?? piece.sourceId ?? piece.id}</code>
+            {piece.slot === 'system-prompt' && piece.source !== 'base' && ` (${piece.reason})`}.
           </>,
         )}
         {station(

@@ -34,6 +34,8 @@ const cards = (pieces: readonly Piece[], isLeftOut?: boolean) =>
 export function Finding({ run, result, words, prices, onStep, onEdit }: Props) {
   const { verdict, summary, call, causes, missing, suspects, carriers, notes } = result;
   const culprits = [...new Map(causes.flat().map((piece) => [piece.id, piece])).values()];
+  // A set works only whole, so one piece of each is enough to take out.
+  const breakers = culprits.filter(({ id }) => causes.some(([first]) => first?.id === id));
   const titled = (title: string, pieces: readonly Piece[], isLeftOut?: boolean) =>
     pieces.length > 0 && (
       <section className="stack" aria-label={title}>
@@ -53,7 +55,7 @@ export function Finding({ run, result, words, prices, onStep, onEdit }: Props) {
           <Spending calls={result.calls} usage={result.usage} prices={prices} />
         </div>
         {culprits.length > 0 && (
-          <button className="button primary" onClick={() => onEdit(editWithout(call, culprits))}>
+          <button className="button primary" onClick={() => onEdit(editWithout(call, breakers))}>
             <Icon name="fork" /> Try without it
           </button>
         )}
@@ -64,7 +66,8 @@ export function Finding({ run, result, words, prices, onStep, onEdit }: Props) {
             <Fragment key={at}>
               {(causes.length > 1 || set.length > 1) && (
                 <h3 className="eyebrow">
-                  Cause {at + 1}: {set.length > 1 ? 'these pieces together' : 'enough by itself'}
+                  {causes.length > 1 && `Cause ${at + 1}: `}
+                  {set.length > 1 ? 'These pieces together' : 'Enough by itself'}
                 </h3>
               )}
               {cards(set)}
