@@ -1,2 +1,3 @@
 export * from '../api/index.js';
+export { initViews } from '../enable/views.js';
 export { init } from '../wasm/init.js';

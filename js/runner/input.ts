@@ -14,8 +14,9 @@ import type { Rebuilt } from '../wasm/instance.js';
 
 /** The input of a run. A plain string means `{ message }`. */
 export interface RunInput {
+  /** What the user says. It cannot be blank. */
   readonly message: string;
-  /** Whose conversation this is. Tools and events are told. */
+  /** Whose conversation this is. Memories are kept by it, and tools and events are told. */
   readonly identity?: MemoryIdentity;
   /** Images and PDFs, for an `Agent` or an `LLMCall`. */
   readonly attachments?: readonly Attachment[];
@@ -29,8 +30,11 @@ export interface RunOptions {
   readonly signal?: AbortSignal;
   /** Aborts the run after this long. */
   readonly timeoutMs?: number;
+  /** Copied to each event's `meta`, to tie the run to a trace of yours. */
   readonly traceId?: string;
+  /** Copied to each event's `meta`, to tie the run to a request of yours. */
   readonly correlationId?: string;
+  /** Copied to each event's `meta`. Tools are told too. */
   readonly sessionId?: string;
   /** Used if the input has none. */
   readonly identity?: MemoryIdentity;
@@ -48,7 +52,9 @@ export interface ResumeOptions extends RunOptions {
 
 /** A paused run with the answer to its first pause, for `start`. */
 export interface ResumeInput {
+  /** From the outcome of the run that paused. */
   readonly checkpoint: PauseCheckpoint;
+  /** The answer. */
   readonly input?: unknown;
 }
 
@@ -81,12 +87,11 @@ const ENV_RULES = { signal: is.abortSignal, timeoutMs: duration, traceId: is.str
 const OPTION_RULES = {
   ...ENV_RULES,
   correlationId: is.string,
-  sessionId: is.string,
+  sessionId: is.wellFormed,
   identity: is.object,
   durable: is.object,
   env: is.object,
 };
-const IDENTITY_RULES = { tenant: is.string, principal: is.string, conversationId: is.string };
 
 /** @internal */
 export function readLaunch(
@@ -183,7 +188,7 @@ export function launchOf(caller: string, origin: Origin, options: RunOptions | u
     identity,
     sessionId = options.sessionId,
   } = origin;
-  if (identity) is.checkOptions('The identity', identity, IDENTITY_RULES, 'conversationId');
+  if (identity) is.checkOptions('The identity', identity, is.IDENTITY_RULES, 'conversationId');
   if (durable) checkDurable(durable);
   if (durable) requireFullBuild('A durable run');
   return {
