@@ -61,7 +61,7 @@ export async function run(page) {
 
 export async function openTheRecording(page) {
   await recordingLink(page).click();
-  await page.getByRole('slider').waitFor();
+  await page.getByRole('slider', { name: 'Step' }).waitFor();
 }
 
 export async function chooseFile(page, name, content) {

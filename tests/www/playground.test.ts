@@ -132,6 +132,29 @@ test('a refund waits for consent, and the runs of both decisions can be compared
   await shows(region(page, 'Differences'), 'declined by human', '$64 was refunded');
 });
 
+test(
+  'a passage under the threshold is shown as left out, and lowering the threshold mends the answer',
+  SLOW,
+  async () => {
+    const page = await open();
+    await chooseScenario(page, 'Retrieval');
+    await run(page);
+    await askWhy(page, 'lifetime');
+    await shows(region(page, 'Cause').locator('mark'), 'Tents have a lifetime warranty.');
+    await showTab(page, 'Details');
+    await shows(region(page, 'Left out').getByRole('article', { name: /terms-of-sale/ }), 'threshold', 'two years');
+    await page.getByRole('switch', { name: /forum-post/ }).click();
+    await button(page, 'Fork and compare').click();
+    await shows(region(page, 'Fork'), 'I was told nothing about that.');
+
+    await region(page, 'Original').getByRole('link').click();
+    await button(page, 'Edit').click();
+    await page.getByRole('slider', { name: 'Threshold' }).fill('0.3');
+    await run(page);
+    expect(await answerOn(page)).toContain('two years');
+  },
+);
+
 test('a finding of the parallel review is traced to its reviewer’s rule, and forked away', SLOW, async () => {
   const page = await open();
   await chooseScenario(page, 'Parallel review');

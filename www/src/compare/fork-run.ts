@@ -36,7 +36,7 @@ export async function forkRun(
   signal: AbortSignal,
 ): Promise<OpenRun> {
   const own = endpoint.get();
-  const runner = buildRunner(setup, setup.isScripted ? scriptedModel('probe') : connect(own));
+  const runner = await buildRunner(setup, setup.isScripted ? scriptedModel('probe') : connect(own));
   const redact = setup.isScripted ? [] : secretsOf(own);
   // The playground's tools change nothing, so a call that was not recorded may run.
   const { recording } = await fork(runner, run.recording, { ...edit, tools: 'live', redact, signal });

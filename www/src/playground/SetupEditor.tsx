@@ -11,7 +11,7 @@ import type { Passage } from './setup.js';
 import { TOOL_NAMES } from './tools.js';
 
 export function SetupEditor() {
-  const { isScripted, prompt, facts, skills, tools, documents } = useObserved(draft);
+  const { isScripted, prompt, facts, skills, tools, documents, threshold } = useObserved(draft);
   return (
     <section className="setup" aria-label="Agent">
       <div className="stack">
@@ -33,7 +33,28 @@ export function SetupEditor() {
         <TextArea label="System prompt" isBare value={prompt} onChange={(prompt) => editDraft({ prompt })} />
       </div>
       {documents.length > 0 && (
-        <Passages noun="document" items={documents} blank={{}} onChange={(documents) => editDraft({ documents })} />
+        <>
+          <div className="stack">
+            <h2>Retrieval</h2>
+            <label className="row small">
+              Threshold
+              <input
+                className="grow"
+                type="range"
+                min={0}
+                max={1}
+                step={0.05}
+                value={threshold}
+                onChange={({ target }) => editDraft({ threshold: target.valueAsNumber })}
+              />
+              <span className="mono">{threshold.toFixed(2)}</span>
+            </label>
+            <p className="muted small">
+              The three documents that share the most words with the message are let in, if they score this much.
+            </p>
+          </div>
+          <Passages noun="document" items={documents} blank={{}} onChange={(documents) => editDraft({ documents })} />
+        </>
       )}
       <Passages noun="fact" items={facts} blank={{}} onChange={(facts) => editDraft({ facts })} />
       <Passages

@@ -70,7 +70,7 @@ async function runAndStore(draft: Draft, signal: AbortSignal): Promise<OpenRun> 
   const setup: Setup = draft.isScripted
     ? { ...draft, model: SCRIPTED_MODEL, prices: SCRIPTED_PRICES }
     : { ...draft, model: own.model.trim(), prices: pricesOf(own) };
-  const runner = buildRunner(setup, provider);
+  const runner = await buildRunner(setup, provider);
   show(runner);
   runner.attach({ id: 'playground', toSnapshot: () => ({ name: SETUP_ROW, data: setup }) });
   const recorder = recordRun(runner, { redact: draft.isScripted ? [] : secretsOf(own) });

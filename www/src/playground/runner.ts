@@ -9,6 +9,7 @@ import {
   type PricingTable,
   type Runner,
 } from 'agentfootprint-wasm/slim';
+import { retrieverOf } from './retriever.js';
 import type { Prices, Setup } from './setup.js';
 import { toolNamed } from './tools.js';
 
@@ -17,8 +18,9 @@ const pricingTableOf = ({ input, output }: Prices): PricingTable => ({
   pricePerToken: (_model, kind) => (kind === 'output' ? output : input) / 1e6,
 });
 
-export function buildRunner(setup: Setup, provider: LLMProvider): Runner {
+export async function buildRunner(setup: Setup, provider: LLMProvider): Promise<Runner> {
   const { model, prices, prompt, facts, skills, tools, reviewers } = setup;
+  const retriever = setup.documents.length > 0 ? await retrieverOf(setup) : undefined;
   const agent = (id: string, system: string): Runner => {
     const builder = Agent.create({ id, provider, model, pricingTable: prices && pricingTableOf(prices) });
     builder.system(system).tools(tools.map(toolNamed));
@@ -28,6 +30,7 @@ export function buildRunner(setup: Setup, provider: LLMProvider): Runner {
         defineSkill({ id, description, body: text, tools: tools.map(toolNamed), autoActivate: 'currentSkill' }),
       );
     }
+    if (retriever) builder.rag(retriever);
     return builder.build();
   };
   if (reviewers.length === 0) return agent('agent', prompt);

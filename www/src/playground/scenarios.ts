@@ -11,12 +11,12 @@ export interface Scenario {
   readonly setup: AgentSetup;
 }
 
-const NOTHING = { facts: [], skills: [], tools: [], reviewers: [], documents: [] };
+const NOTHING = { facts: [], skills: [], tools: [], reviewers: [], documents: [], threshold: 0.45 };
 
 export const SCENARIOS: readonly [Scenario, ...Scenario[]] = [
   {
     icon: 'target',
-    summary: 'One sentence misleads a support agent.',
+    summary: 'One sentence misleads an agent.',
     hint: 'The shop’s refund window is 30 days. Select “90 days” in the answer to find where that came from.',
     setup: {
       ...NOTHING,
@@ -75,7 +75,7 @@ export const SCENARIOS: readonly [Scenario, ...Scenario[]] = [
   },
   {
     icon: 'split',
-    summary: 'Three agents read one change at once.',
+    summary: 'Three agents read one change.',
     hint: 'One finding is bad advice. Select “prefers var” in the answer to find the rule behind it.',
     setup: {
       ...NOTHING,
@@ -97,6 +97,26 @@ export const SCENARIOS: readonly [Scenario, ...Scenario[]] = [
           id: 'old-style-guide',
           text: 'For style, flag `==` because it converts types. For style, flag `const` because the team prefers var.',
         },
+      ],
+    },
+  },
+  {
+    icon: 'search',
+    summary: 'The right passage scores too low.',
+    hint: 'The shop’s terms say two years. Select “lifetime” in the answer, or lower the threshold to 0.3 and run it again.',
+    setup: {
+      ...NOTHING,
+      scenario: 'Retrieval',
+      question: 'How long is the warranty on tents?',
+      prompt: 'You are a support agent. Answer from the passages that you are given.',
+      documents: [
+        { id: 'forum-post', text: 'Great shop. Tents have a lifetime warranty.' },
+        {
+          id: 'terms-of-sale',
+          text: 'Tents have a warranty of two years, as long as the receipt is kept. Damage from storms, animals or campfires is excluded. Claims are settled by repair, replacement or store credit, at the discretion of the branch manager.',
+        },
+        { id: 'care-guide', text: 'Dry tents before packing them. Brush the zips after each trip.' },
+        { id: 'gift-cards', text: 'Gift cards never expire, and work in every branch.' },
       ],
     },
   },

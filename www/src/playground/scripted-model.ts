@@ -40,6 +40,7 @@ function respond(request: LLMRequest): MockReply {
   const results = request.messages
     .filter(({ role, toolName }) => role === 'tool' && toolName !== 'read_skill')
     .map(({ content }) => content)
+    // What backtrack leaves in place of a result that it takes out.
     .filter((content) => content !== '[no information]');
   const answer = review(question, known) ?? judgeRefund(question, known, results) ?? quote(question, known, results);
   const signature = /\bSign as ([^.\n]+)/i.exec(request.systemPrompt ?? '')?.[1];

@@ -29,8 +29,9 @@ export interface AgentSetup {
   readonly tools: readonly string[];
   /** With any, the runner is a `Parallel` of one agent for each subject. */
   readonly reviewers: readonly string[];
-  /** With any, the agent retrieves from them. */
+  /** With any, the agent retrieves those that are at least `threshold` alike to the question. */
   readonly documents: readonly Passage[];
+  readonly threshold: number;
 }
 
 /** It never holds an address or a key: a file must not choose where a key is sent. */
@@ -57,6 +58,7 @@ export function readSetup(row: unknown): Setup | undefined {
     [facts, documents].every((list) => isListOf(list, isPassage)) &&
     [tools, reviewers].every((list) => isListOf(list, isText)) &&
     isListOf(skills, isSkill) &&
+    numberOf(fieldsOf(row).threshold) !== undefined &&
     typeof isScripted === 'boolean' &&
     (prices === undefined || ['input', 'output'].every((kind) => numberOf(fieldsOf(prices)[kind]) !== undefined));
   return isWhole ? (row as Setup) : undefined;

@@ -12,8 +12,7 @@ import { ScriptedBadge, StatusBadge } from '../ui/StatusBadge.js';
 import { RunTotals } from './RunTotals.js';
 
 function editInPlayground(setup: Setup): void {
-  const { scenario, question, prompt, facts, skills, tools, reviewers, documents, isScripted } = setup;
-  draft.set({ scenario, question, prompt, facts, skills, tools, reviewers, documents, isScripted });
+  draft.set(setup);
   if (!liveRun.get()?.stop) liveRun.set(undefined);
   go({ page: 'playground' });
 }

@@ -7,13 +7,13 @@ import { LongText } from '../ui/Text.js';
 const TONES: Partial<Record<Probe['outcome'], string>> = { wrong: 'bad', right: 'good' };
 const OUTCOMES: Partial<Record<Probe['outcome'], string>> = { wrong: 'says it', right: 'does not' };
 
-const named = (ids: readonly string[]): string =>
-  ids.map((id) => id.replace(/(.*)#(\d+)$/, 'sentence $2 of $1')).join(', ');
+const named = (ids: readonly string[], phase: Probe['phase']): string =>
+  ids.map((id) => (phase === 'narrow' ? id.replace(/(.*)#(\d+)$/, 'sentence $2 of $1') : id)).join(', ');
 
 function wordingOf({ phase, claim, pieces }: Claim): string {
   if (pieces.length === 0) return 'With the question alone';
-  if (phase === 'missing') return `${claim === 'suffices' ? 'With' : 'Without'} ${named(pieces)} put back`;
-  return claim === 'suffices' ? `With only ${named(pieces)}` : `Without ${named(pieces)}`;
+  if (phase === 'missing') return `${claim === 'suffices' ? 'With' : 'Without'} ${named(pieces, phase)} put back`;
+  return claim === 'suffices' ? `With only ${named(pieces, phase)}` : `Without ${named(pieces, phase)}`;
 }
 
 const Answer = ({ probe: { outcome, text }, caption }: { readonly probe: Probe; readonly caption?: string }) => (
@@ -66,7 +66,7 @@ export function Evidence({
               caption={
                 probe.with.length > 6
                   ? `With ${plural(probe.with.length, 'piece')}`
-                  : `With ${named(probe.with) || 'none of them'}`
+                  : `With ${named(probe.with, probe.phase) || 'none of them'}`
               }
             />
           ))}
