@@ -42,7 +42,7 @@ test('`view` opens its file, which can be scrubbed by keyboard, searched and dri
   await slider.press('PageDown');
   await shows(region(page, 'Tool call fetch_page'), 'This is page 1.');
   await showTab(page, 'State');
-  await shows(panel(page), 'history3 itemswritten');
+  await shows(panel(page), 'historywritten3 items');
   await slider.press('ArrowLeft');
   await shows(panel(page), 'This step changed nothing', 'history1 item');
 
@@ -133,7 +133,7 @@ test.skipIf(!referenceRecording)(
     expect((await timelineOf(page)).map((row) => row.trim())).toEqual(['Call 1 mock', 'lookup_order', 'Call 2 mock']);
     await shows(page.locator('.totals'), 'Not priced');
     await showTab(page, 'State');
-    await shows(panel(page), 'llmLatestContentRefund declined');
+    await shows(panel(page), 'llmLatestContentwrittenRefund declined');
     await showTab(page, 'Why?');
     await shows(panel(page), 'cannot be backtracked');
   },

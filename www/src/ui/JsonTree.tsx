@@ -46,8 +46,8 @@ function Entry({ name, value, depth, children }: { name: string; value: unknown;
     return (
       <li className="json-row">
         <span className="json-key">{name}</span>
-        <Leaf value={value} />
         {children}
+        <Leaf value={value} />
       </li>
     );
   }
@@ -56,10 +56,10 @@ function Entry({ name, value, depth, children }: { name: string; value: unknown;
       <button className="json-row" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
         <Icon name={isOpen ? 'down' : 'right'} />
         <span className="json-key">{name}</span>
+        {children}
         <span className="muted">
           {Array.isArray(value) ? plural(value.length, 'item') : plural(Object.keys(value).length, 'key')}
         </span>
-        {children}
       </button>
       {isOpen && <JsonTree value={value} depth={depth - 1} />}
     </li>

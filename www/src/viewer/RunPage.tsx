@@ -38,6 +38,7 @@ export const MissingRun = ({ problem }: { readonly problem: string }) => (
   </Empty>
 );
 
+const LONGEST_TITLE = 60;
 const TABS = ['Details', 'State', 'Events', 'Why?'] as const;
 
 /** The answer's model call, or else the last thing that the run was doing. */
@@ -74,11 +75,11 @@ function RunView({ opened }: { readonly opened: OpenRun }) {
       <div className="panes">
         <div className="inspector">
           <div className="exchange" role="group" aria-label="Message and answer" tabIndex={0}>
-            {run.question.length > 80 && (
-              <section aria-label="Message">
-                <h2 className="eyebrow">Message</h2>
-                <LongText text={run.question} limit={200} />
-              </section>
+            {run.question.length > LONGEST_TITLE && (
+              <details>
+                <summary className="muted small">The whole message</summary>
+                <LongText text={run.question} />
+              </details>
             )}
             <Ending run={run} words={inquiry?.words} onWhy={why} />
           </div>
