@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { root } from './shell.js';
 
 /** The library imports these only when a server's feature is used. */
-const SERVER_ONLY = [/^node:/, 'ioredis'];
+const SERVER_ONLY = [/^node:/];
 
 /** Builds `www/` on the package in `pkg/`. The page holds no wasm: it fetches `../full.wasm`. */
 export async function buildWww(outDir) {
