@@ -9,57 +9,108 @@ const BRAND: unique symbol = Symbol.for('agentfootprint-wasm.error');
 
 /** What went wrong, as a word that stays the same across releases. */
 export type ErrorCode =
-  | 'ERR_AMBIGUOUS_RUN'
-  | 'ERR_BRANCH_FAILED'
-  | 'ERR_CALLBACK'
-  | 'ERR_CIRCUIT_OPEN'
-  | 'ERR_CLAIM_LOST'
-  | 'ERR_COMPACTION_UNMEASURABLE'
-  | 'ERR_CONTEXT_WINDOW_EXCEEDED'
-  | 'ERR_CONVERSATION_MISMATCH'
-  | 'ERR_DECISION_REQUIRED'
-  | 'ERR_DIVERGED'
-  | 'ERR_EMBEDDER'
-  | 'ERR_EMBEDDER_MISMATCH'
-  | 'ERR_INSTANCE_LOST'
+  /** `TypeError`: An argument or definition is wrong. For `maxFacts` it is a `RangeError` */
   | 'ERR_INVALID_ARGUMENT'
-  | 'ERR_INVALID_CHART'
+  /** `TypeError`: An option is unknown or not implemented */
+  | 'ERR_UNSUPPORTED_OPTION'
+  /** `InvalidRunInputError`: The input has no non-blank message */
   | 'ERR_INVALID_RUN_INPUT'
-  | 'ERR_JOURNAL_DAMAGED'
-  | 'ERR_JOURNAL_TOO_NEW'
-  | 'ERR_KEY_REUSED'
-  | 'ERR_LIMIT'
-  | 'ERR_MALFORMED_REPLY'
-  | 'ERR_MCP'
-  | 'ERR_MCP_CLOSED'
-  | 'ERR_MCP_TIMEOUT'
-  | 'ERR_MCP_TOOL'
-  | 'ERR_MESSAGE_DENIED'
-  | 'ERR_NOT_A_RECORDING'
-  | 'ERR_NOT_INITIALIZED'
-  | 'ERR_NO_CONVERSATION'
-  | 'ERR_NO_JOURNAL'
-  | 'ERR_OUTPUT_SCHEMA'
-  | 'ERR_PAUSED'
-  | 'ERR_PAUSE_ANSWER_REQUIRED'
-  | 'ERR_PENDING_QUESTION'
-  | 'ERR_POLICY_HALT'
-  | 'ERR_PROVIDER'
-  | 'ERR_PROVIDER_CONTRACT'
-  | 'ERR_PROVIDER_TIMEOUT'
-  | 'ERR_PROVIDER_UNREACHABLE'
-  | 'ERR_RECORDING_DAMAGED'
-  | 'ERR_RECORDING_TOO_LARGE'
-  | 'ERR_RECORDING_TOO_NEW'
-  | 'ERR_RECORDING_TRUNCATED'
-  | 'ERR_RESUME_MISMATCH'
+  /** `RunAbortedError`: The run was aborted */
   | 'ERR_RUN_ABORTED'
-  | 'ERR_RUN_CLAIMED'
+  /** `RunAbortedError`: `timeoutMs` passed, or a signal aborted with a `TimeoutError` */
   | 'ERR_RUN_TIMEOUT'
+  /** "The latest run" was asked for after runs overlapped */
+  | 'ERR_AMBIGUOUS_RUN'
+  /** `configure`, a tool provider, `apiKey`, or a function of a composition or chart threw, or gave an unusable value */
+  | 'ERR_CALLBACK'
+  /** A branch of a `Parallel` failed. `failures` lists `{ branchId, code, message }` */
+  | 'ERR_BRANCH_FAILED'
+  /** A size limit was passed */
+  | 'ERR_LIMIT'
+  /** `PolicyHaltError`: A permission checker said `halt` */
+  | 'ERR_POLICY_HALT'
+  /** `MessageDeniedError`: Middleware denied the message or the answer */
+  | 'ERR_MESSAGE_DENIED'
+  /** `OutputSchemaError`: The answer is not JSON, or fails the output schema */
+  | 'ERR_OUTPUT_SCHEMA'
+  /** `NoConversationError`: `followUp` has nothing to continue */
+  | 'ERR_NO_CONVERSATION'
+  /** `ConversationMismatchError`: The conversation is that of an agent with another id */
+  | 'ERR_CONVERSATION_MISMATCH'
+  /** `CompactionUnmeasurableError`: A window goes by tokens, and the provider reports none */
+  | 'ERR_COMPACTION_UNMEASURABLE'
+  /** A run paused where only an answer will do, as in `runTyped` or `fork` */
+  | 'ERR_PAUSED'
+  /** `PendingQuestionError`: The agent's last `run()` is paused */
+  | 'ERR_PENDING_QUESTION'
+  /** `DecisionRequiredError`: An `ask` or a `checkIn` was resumed without a decision */
+  | 'ERR_DECISION_REQUIRED'
+  /** `PauseAnswerRequiredError`: An `askHuman` or an interrupted call was resumed without its answer */
+  | 'ERR_PAUSE_ANSWER_REQUIRED'
+  /** The checkpoint or stored run does not fit this runner, identity or store */
+  | 'ERR_RESUME_MISMATCH'
+  /** A checkpoint or stored run was cut or changed */
+  | 'ERR_JOURNAL_DAMAGED'
+  /** Its format is of a later release */
+  | 'ERR_JOURNAL_TOO_NEW'
+  /** A durable key was begun with another input or identity */
+  | 'ERR_KEY_REUSED'
+  /** Another caller is advancing that key. See `retryAfterMs` */
+  | 'ERR_RUN_CLAIMED'
+  /** Another caller has taken the key over */
+  | 'ERR_CLAIM_LOST'
+  /** A run store or a memory store failed */
   | 'ERR_STORE'
+  /** An embedder failed, or gave no usable vector */
+  | 'ERR_EMBEDDER'
+  /** Stored vectors are of another embedder */
+  | 'ERR_EMBEDDER_MISMATCH'
+  /** `ProviderError`: The server refused or reported an error, there is no key, or your provider threw */
+  | 'ERR_PROVIDER'
+  /** `ProviderError`: `fetch` failed */
+  | 'ERR_PROVIDER_UNREACHABLE'
+  /** `ProviderError`: The server was silent for the provider's `timeout` */
+  | 'ERR_PROVIDER_TIMEOUT'
+  /** `ProviderError`: The reply ended early */
   | 'ERR_STREAM_CUT_OFF'
+  /** `ProviderError`: The reply does not parse */
+  | 'ERR_MALFORMED_REPLY'
+  /** `ContextWindowExceededError`: The server says that the request is too long. `isContextWindowExceeded` tests for it */
+  | 'ERR_CONTEXT_WINDOW_EXCEEDED'
+  /** `TypeError`: Your provider gave a response or chunk of the wrong shape */
+  | 'ERR_PROVIDER_CONTRACT'
+  /** `CircuitOpenError`: A circuit breaker refused the call */
+  | 'ERR_CIRCUIT_OPEN'
+  /** An MCP server could not be reached, ended, refused, or broke the protocol */
+  | 'ERR_MCP'
+  /** An MCP server was silent for the client's `timeout` */
+  | 'ERR_MCP_TIMEOUT'
+  /** An MCP tool's result has `isError` */
+  | 'ERR_MCP_TOOL'
+  /** The MCP client is closed */
+  | 'ERR_MCP_CLOSED'
+  /** `openRecording` was given something else */
+  | 'ERR_NOT_A_RECORDING'
+  /** The recording is empty or ends early */
+  | 'ERR_RECORDING_TRUNCATED'
+  /** Its checksum or syntax is wrong, or its bytes were handled as text */
+  | 'ERR_RECORDING_DAMAGED'
+  /** It is over a limit, on export or on opening */
+  | 'ERR_RECORDING_TOO_LARGE'
+  /** Its format is of a later release */
+  | 'ERR_RECORDING_TOO_NEW'
+  /** A recording to explain was not made by this package's `recordRun`, or saw no run */
+  | 'ERR_NO_JOURNAL'
+  /** The runner parted from the recording before the call to fork. See `divergence` */
+  | 'ERR_DIVERGED'
+  /** A fork reached a tool call that was not recorded. See `toolName` and `args` */
   | 'ERR_UNRECORDED_TOOL_CALL'
-  | 'ERR_UNSUPPORTED_OPTION';
+  /** `/slim` was used before `init()` or `initViews()`, `init()` failed, or the feature needs `full.wasm` */
+  | 'ERR_NOT_INITIALIZED'
+  /** The WebAssembly instance trapped */
+  | 'ERR_INSTANCE_LOST'
+  /** A runner's chart is inconsistent, which is a bug in the library */
+  | 'ERR_INVALID_CHART';
 
 /**
  * The base of every error that the library throws. `instanceof` also recognises its `TypeError`s and

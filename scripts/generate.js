@@ -1,9 +1,16 @@
-// Rewrites js/generated/types.ts and events.ts from the Rust types.
+// Rewrites js/generated/types.ts and events.ts from the Rust types, and then the manual's tables.
 
-import { installToolchain } from './lib/setup.js';
-import { handOver } from './lib/shell.js';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { installPackages, installToolchain } from './lib/setup.js';
+import { root, run } from './lib/shell.js';
 
+installPackages();
 installToolchain();
-handOver('cargo', ['test', '--locked', '--features', 'typescript', '--test', 'native', 'typescript::'], {
+run('cargo', ['test', '--locked', '--features', 'typescript', '--test', 'native', 'typescript::'], {
   env: { ...process.env, UPDATE: '1' },
 });
+
+// It needs the packages that were just installed.
+const { generatedPages } = await import('./lib/tables.js');
+for (const [path, text] of await generatedPages()) writeFileSync(join(root, path), text);

@@ -81,7 +81,14 @@ export async function indexDocuments(
   const cut = cutDocuments(documents, options.maxChunkChars ?? embedder.maxInputChars, options.chunkOverlapChars ?? 0);
   if (cut.length === 0) return 0;
   const [passages, model] = [cut.flat(), options.embedderId ?? embedder.id ?? 'default-embedder'];
-  const isFirstIndexing = (await store.list(identity, { limit: 1 })).entries.length === 0;
+  const listed = await store.list(identity, { limit: 1 });
+  is.checkFields(
+    "indexDocuments(): what the store's list() gave",
+    listed,
+    { entries: is.listOf(is.object) },
+    'entries',
+  );
+  const isFirstIndexing = listed.entries.length === 0;
   const counts = new Map(cut.map((own) => [own[0]?.id, own.length]));
   let done = 0;
 
@@ -129,9 +136,10 @@ export async function removeDocuments(
   ids: readonly string[],
   options: Pick<IndexDocumentsOptions, 'identity'> = {},
 ): Promise<number> {
-  checkStore('removeDocuments()', store);
+  checkStore('removeDocuments()', store, 'delete');
   is.check('removeDocuments(): the ids', ids, is.listOf(idRule));
   is.checkOptions('removeDocuments()', options, { identity: is.object });
+  if (options.identity) checkIdentity('removeDocuments(): `identity`', options.identity);
   let removed = 0;
   await forEachAtOnce([...new Set(ids)], DEFAULT_BATCH_SIZE, async (id) => {
     if (await dropPassages(store, options.identity ?? DEFAULT_CORPUS_IDENTITY, id, 0)) removed++;
@@ -150,7 +158,7 @@ async function dropPassages(store: MemoryStore, identity: MemoryIdentity, id: st
 
 function checkOptions(store: MemoryStore, embedder: Embedder, options: IndexDocumentsOptions): IndexDocumentsOptions {
   const where = 'indexDocuments()';
-  checkStore(where, store);
+  checkStore(where, store, 'delete');
   checkEmbedder(where, embedder);
   const [size, func] = [is.positiveInteger, is.func];
   is.checkOptions(where, options, {

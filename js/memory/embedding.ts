@@ -47,7 +47,6 @@ export function mockEmbedder(options: { readonly dimensions?: number } = {}): Ba
   is.checkOptions('mockEmbedder()', options, { dimensions: is.positiveInteger });
   const { dimensions = 32 } = options;
   const histogram = (text: string): number[] => {
-    is.check('mockEmbedder: the text', text, is.string);
     const counts = new Array<number>(dimensions).fill(0);
     for (let at = 0; at < text.length; at++) (counts[text.charCodeAt(at) % dimensions] as number)++;
     return counts;
@@ -55,7 +54,17 @@ export function mockEmbedder(options: { readonly dimensions?: number } = {}): Ba
   return {
     id: 'mock',
     dimensions,
-    embed: ({ text }) => Promise.resolve(text).then(histogram),
-    embedBatch: ({ texts }) => Promise.resolve(texts).then((all) => all.map(histogram)),
+    embed: (request) => new Promise((resolve) => resolve(histogram(textOf(request)))),
+    embedBatch: (request) => new Promise((resolve) => resolve(textsOf(request).map(histogram))),
   };
+}
+
+export function textOf(request: Parameters<BatchEmbedder['embed']>[0]): string {
+  is.checkFields('embed()', request, { text: is.string, signal: is.abortSignal }, 'text');
+  return request.text;
+}
+
+export function textsOf(request: Parameters<BatchEmbedder['embedBatch']>[0]): string[] {
+  is.checkFields('embedBatch()', request, { texts: is.listOf(is.string), signal: is.abortSignal }, 'texts');
+  return [...request.texts];
 }

@@ -12,7 +12,7 @@ import {
   keyFromEnvironment,
 } from '../providers/http.js';
 import { requireFullBuild } from '../wasm/full-build.js';
-import type { BatchEmbedder } from './embedding.js';
+import { type BatchEmbedder, textOf, textsOf } from './embedding.js';
 
 const VENDOR_URL = 'https://api.openai.com/v1';
 const DEFAULT_MODEL = 'text-embedding-3-small';
@@ -53,10 +53,9 @@ export function openaiEmbedder(options: OpenAIEmbedderOptions = {}): BatchEmbedd
 
   const embedBatch: BatchEmbedder['embedBatch'] = (request) =>
     new Promise((resolve, reject) => {
-      is.checkFields('embedBatch()', request, { texts: is.listOf(is.string), signal: is.abortSignal }, 'texts');
-      if (request.texts.length === 0) return resolve([]);
+      const texts = textsOf(request);
+      if (texts.length === 0) return resolve([]);
       requireFullBuild('An embedder');
-      const texts = [...request.texts];
       const described: EmbeddingsRequest = { endpoint, vendorUrl: address.url, model, dimensions, texts };
       const task = new Task(slots, { onEnd: settling(resolve, reject) });
       task.begin((exports) => exports.embed(task.id, task, JSON.stringify(described)));
@@ -69,8 +68,7 @@ export function openaiEmbedder(options: OpenAIEmbedderOptions = {}): BatchEmbedd
     maxInputChars,
     embedBatch,
     async embed(request) {
-      is.checkFields('embed()', request, { text: is.string }, 'text');
-      return (await embedBatch({ texts: [request.text], signal: request.signal }))[0] as number[];
+      return (await embedBatch({ texts: [textOf(request)], signal: request.signal }))[0] as number[];
     },
   };
 }

@@ -28,8 +28,8 @@ export function numberOf(store: MemoryStore): number {
   return storeNumbers.get(store) as number;
 }
 
-export function checkStore(where: string, store: MemoryStore): void {
-  const methods = ['get', 'put', 'putMany', 'putIfVersion', 'list'];
+export function checkStore(where: string, store: MemoryStore, ...more: (keyof MemoryStore)[]): void {
+  const methods = ['get', 'put', 'putMany', 'putIfVersion', 'list', ...more];
   is.checkFields(`${where}: the store`, store, Object.fromEntries(methods.map((name) => [name, is.func])), ...methods);
 }
 

@@ -25,7 +25,8 @@ export const vectorRule: is.Rule = [
   faultOf,
 ];
 
-/** The glue copies any array of numbers into wasm, so a typed copy would be a second one. */
+/** The glue copies any array of numbers into wasm, so a typed copy would be a second one. Not for a user's
+ * array, whose getter could throw inside the call. */
 export function asFloats(vector: ArrayLike<number> = []): Float64Array {
   return vector as Float64Array;
 }
@@ -43,5 +44,6 @@ export function cosineSimilarity(a: ArrayLike<number>, b: ArrayLike<number>): nu
   is.check('cosineSimilarity(): the second vector', b, vectorRule);
   if (a.length !== b.length)
     throw invalidArgument(`cosineSimilarity(): the vectors differ in length: ${a.length} and ${b.length}.`);
-  return inCore((exports) => exports.cosine(asFloats(a), asFloats(b)));
+  const [first, second] = [Float64Array.from(a), Float64Array.from(b)];
+  return inCore((exports) => exports.cosine(first, second));
 }

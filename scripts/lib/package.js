@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { writeBase64, writeGlue } from './glue.js';
 import { root, run } from './shell.js';
 import { bringsWasm, EMBEDDED, libraryEntries } from './subpaths.js';
+import { buildWww } from './www.js';
 
 const PACKAGE_URL = "const __packageUrl = require('node:url').pathToFileURL(__dirname);";
 
@@ -24,6 +25,8 @@ export async function writePackage() {
   for (const name of readdirSync(pkg).filter((name) => name !== 'README.md'))
     rmSync(join(pkg, name), { recursive: true });
   cpSync(staging, pkg, { recursive: true });
+  // Last, since the page is built on the package.
+  await buildWww(join(pkg, 'www'));
 }
 
 export async function writeTrapPackage() {

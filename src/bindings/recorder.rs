@@ -9,7 +9,7 @@ use wasm_bindgen::prelude::*;
 use super::clock;
 use super::runner::RunnerCore;
 use super::{definition, parse};
-use crate::engine::{Derived, require_full_build, Text, Value};
+use crate::engine::{Derived, Text, Value, require_full_build};
 use crate::events::{Event, EventName, EventType, Origin, RunInfo, When};
 use crate::record::rows::with_only_journal;
 use crate::record::rows::{JOURNAL_VERSION, aggregates};

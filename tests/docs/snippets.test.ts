@@ -6,6 +6,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { transformSync } from 'esbuild';
 import { expect, onTestFinished, test } from 'vitest';
+import { generatedPages } from '../../scripts/lib/tables.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const read = (path: string): string => readFileSync(join(root, path), 'utf8');
@@ -76,11 +77,8 @@ test.each(pages)('every relative link in %s resolves', (page) => {
   expect(links.filter(isBroken)).toEqual([]);
 });
 
-test('docs/errors.md has a row for each error code, and for no other', () => {
-  const [union = ''] = captures(read('js/errors.ts'), /export type ErrorCode =([^;]+);/g);
-  const codes = captures(union, /'(\w+)'/g);
-  expect(codes).not.toEqual([]);
-  expect(captures(read('docs/errors.md'), /^\| `(ERR_\w+)`/gm).sort()).toEqual(codes.sort());
+test('the tables of events and errors are what `npm run generate` writes', async () => {
+  for (const [path, text] of await generatedPages()) expect(read(path), path).toBe(text);
 });
 
 test("the README's example prints what its comments say", () => {

@@ -19,19 +19,8 @@ test('every public function, constructor and method has a row', () => {
   expect(callables.filter((name) => !covered.includes(name))).toEqual(NOT_IN_NODE);
 });
 
-/** These have faults that are still to be mended. A row that is mended fails until it is taken off the list. */
-const UNMENDED = [
-  'indexDocuments',
-  'removeDocuments',
-  'mockEmbedder',
-  'memoryStoreContract',
-  'cosineSimilarity',
-  'BaseMemoryStore.put',
-  'AgentCoreStore.search',
-];
-
 for (const [name, row] of Object.entries(rows)) {
-  test(`${name} takes or refuses any value`, { fails: UNMENDED.includes(name), timeout: 120_000 }, async () => {
+  test(`${name} takes or refuses any value`, { timeout: 120_000 }, async () => {
     expect(await faultsOf(row)).toEqual([]);
   });
 }

@@ -252,3 +252,11 @@ test.each([
   expect(subject.execute).not.toHaveBeenCalled();
   expect(told()).toEqual([expect.stringContaining('checked in bounded time')]);
 });
+
+test('a tool whose schema is too deep to be read does not run unchecked', async () => {
+  const subject = tool('a', undefined, {
+    inputSchema: { type: 'object', required: ['x'], properties: { y: nested(200, 'not') } },
+  });
+  expect((await ranTool(subject, {})).told()).toEqual([expect.stringContaining('Invalid arguments')]);
+  expect(subject.execute).not.toHaveBeenCalled();
+});

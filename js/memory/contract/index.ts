@@ -1,6 +1,7 @@
 // The checks that a memory store must pass, for any test runner.
 
 import * as is from '../../check.js';
+import { checkStore } from '../ports.js';
 import type { MemoryStore } from '../types.js';
 import { entryChecks } from './entries.js';
 import { isolationCheck } from './isolation.js';
@@ -26,6 +27,16 @@ export function memoryStoreContract(options: { readonly vectorSearch?: boolean }
   return Object.entries(checks).map(([name, check]) => ({
     name,
     async run(store) {
+      checkStore(
+        'A check of the contract',
+        store,
+        'delete',
+        'seen',
+        'recordSignature',
+        'feedback',
+        'getFeedback',
+        'forget',
+      );
       if (vectorSearch && !store.search)
         throw new Error('The store has no `search`. Pass { vectorSearch: false } to memoryStoreContract().');
       const who = { tenant: `contract-${crypto.randomUUID()}`, principal: 'p', conversationId: 'c' };

@@ -245,7 +245,7 @@ export class AgentCoreStore extends BaseMemoryStore {
     _vector: readonly number[],
     options: SearchOptions = {},
   ): Promise<ScoredEntry<T>[]> {
-    const where = 'AgentCoreStore: search()';
+    const where = 'AgentCoreStore.search()';
     is.checkOptions<Pick<SearchOptions, 'text' | 'k' | 'minScore'>>(
       where,
       options,

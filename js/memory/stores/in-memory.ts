@@ -51,17 +51,29 @@ class Shelves implements Backend, Searcher {
   write(namespace: string, entries: readonly MemoryEntry[], expected?: number): PutIfVersionResult | undefined {
     // All are made ready first, so that one that cannot be stored leaves the store as it was.
     const rests = entries.map((entry) => entryJson(entry.id, withOtherFields({ value: entry.value }, entry)));
-    return this.#use((core) => {
-      for (const [at, entry] of entries.entries()) {
-        const { id, version, createdAt, updatedAt, lastAccessedAt, accessCount, ttl = Infinity, tier } = entry;
-        const current = expected === undefined ? undefined : entryIn(core, namespace, id, Date.now());
-        const clash = versionClash(current?.version, expected);
-        if (clash) return clash;
-        const numbers = asFloats([version, createdAt, updatedAt, lastAccessedAt, accessCount, ttl, tierNumber(tier)]);
-        core.put(namespace, id, rests[at] as string, numbers, entry.embeddingModel, asFloats(entry.embedding));
-      }
-      return undefined;
-    });
+    let floats = new Float64Array();
+    for (const [at, entry] of entries.entries()) {
+      const {
+        id,
+        version,
+        createdAt,
+        updatedAt,
+        lastAccessedAt,
+        accessCount,
+        ttl = Infinity,
+        tier,
+        embedding = [],
+      } = entry;
+      const current =
+        expected === undefined ? undefined : this.#use((core) => entryIn(core, namespace, id, Date.now()));
+      const clash = versionClash(current?.version, expected);
+      if (clash) return clash;
+      if (floats.length !== embedding.length) floats = new Float64Array(embedding.length);
+      floats.set(embedding);
+      const numbers = asFloats([version, createdAt, updatedAt, lastAccessedAt, accessCount, ttl, tierNumber(tier)]);
+      this.#use((core) => core.put(namespace, id, rests[at] as string, numbers, entry.embeddingModel, floats));
+    }
+    return undefined;
   }
 
   page(namespace: string, { kind, after, limit }: PageRequest): Listed[] {

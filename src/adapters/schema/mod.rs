@@ -14,7 +14,7 @@ pub const MAX_ISSUES: usize = 10;
 /// Bounds a schema that refers to itself without consuming any of the value.
 const MAX_DEPTH: u32 = 400;
 /// Bounds the work that nested `anyOf` can multiply.
-const MAX_STEPS: u32 = 20_000_000;
+const MAX_STEPS: u32 = 2_000_000;
 
 /// Tests a regular expression against a text. `None` if the expression is invalid.
 pub type Matcher<'a> = &'a dyn Fn(&Text, &Text) -> Option<bool>;
@@ -23,7 +23,8 @@ pub type Matcher<'a> = &'a dyn Fn(&Text, &Text) -> Option<bool>;
 pub fn validate(schema: &Value, value: &Value, matches: Matcher<'_>) -> Vec<ArgumentIssue> {
     let mut validator = Validator { root: schema, matches, path: Vec::new(), issues: Vec::new(), depth: 0, steps: 0 };
     validator.check(schema, value);
-    if validator.steps > MAX_STEPS {
+    // A schema that is nested too deeply to be read stays text.
+    if validator.steps > MAX_STEPS || schema.as_text().is_some() {
         let (expected, got) = ("a value that can be checked in bounded time".into(), "one that cannot".into());
         return vec![ArgumentIssue { path: Text::default(), expected, got }];
     }
