@@ -23,13 +23,13 @@ console.log(
 );
 
 // It prints:
-// run 1 … ms  turn begins
-// run 1 … ms  → mock scripted: 1 message, 1 tool
-// run 1 … ms  ← tool_use: 20 tokens in, 5 out, … ms
-// run 1 … ms  → tool track
-// run 1 … ms  ← tool track: … ms
-// run 1 … ms  → mock scripted: 3 messages, 1 tool
-// run 1 … ms  ← stop: 20 tokens in, 5 out, … ms
-// run 1 … ms  turn ends: 2 iterations, 40 tokens in, 10 out, … ms
+// run … ms  turn begins
+// run … ms  → mock scripted: 1 message, 1 tool
+// run … ms  ← tool_use: 20 tokens in, 5 out, … ms
+// run … ms  → tool track
+// run … ms  ← tool track: … ms
+// run … ms  → mock scripted: 3 messages, 1 tool
+// run … ms  ← stop: 20 tokens in, 5 out, … ms
+// run … ms  turn ends: 2 iterations, 40 tokens in, 10 out, … ms
 // Agent is thinking… | Using track… | Agent is thinking… | Tomorrow.
 // scripted → track → scripted

@@ -1,4 +1,4 @@
-// Rewrites js/generated/types.ts and events.ts from the Rust types, and then the manual's tables.
+// Rewrites the files of js/generated/ from the Rust types, and then the manual's tables.
 
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -86,7 +86,7 @@ export function traceLines(showsContent: boolean): (event: AgentfootprintEvent) 
     const { runId, runOffsetMs, subflowPath } = event.meta;
     const path = subflowPath.filter((id) => !id.startsWith('sf-') && id !== 'final');
     const place = path.length > 0 ? `${'  '.repeat(path.length)}[${path.join('/')}] ` : '';
-    const run = runId === 'consumer-scope' ? 'emit' : runId.replace(/^run-\d+-/, 'run ');
+    const run = runId === 'consumer-scope' ? 'emit' : `run ${runId.slice(-4)}`;
     // A model chooses tool names, and must not be able to forge a line with one.
     return `${run} ${took(runOffsetMs).padStart(8)}  ${place}${what}`.replaceAll('\n', '\\n');
   };

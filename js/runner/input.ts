@@ -157,7 +157,7 @@ export function readResume(
     throw invalidArgument(`${caller} needs the \`checkpoint\` of a paused run, but got ${misplaced(checkpoint)}.`);
   }
   if (rest.durable) checkDurable(rest.durable);
-  is.check("The checkpoint's `version`", checkpoint.version, is.anyNumber);
+  is.check("The checkpoint's `version`", checkpoint.version ?? 0, is.anyNumber);
   const json = is.toJson('The answer', {
     version: checkpoint.version,
     journal: checkpoint.journal.join('\n'),

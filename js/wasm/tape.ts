@@ -1,25 +1,6 @@
 // Reads the tape on which the core sends values. `src/bindings/tape.rs` writes it.
 
-const enum Op {
-  Undefined,
-  Null,
-  False,
-  True,
-  Whole,
-  Float,
-  Text,
-  Literal,
-  Array,
-  Object,
-  Remember,
-  Recall,
-  List,
-  Item,
-  Json,
-  Kept,
-  Frozen,
-  Each,
-}
+import { Op } from '../generated/tape.js';
 
 /** Below this many bytes, a loop is faster than a call to `TextDecoder`. */
 const SHORT_TEXT = 13;

@@ -1,4 +1,4 @@
-//! `js/generated/types.ts` and `events.ts` are what the Rust types say. `UPDATE=1` rewrites them.
+//! The files of `js/generated/` are what the Rust types say. `UPDATE=1` rewrites them.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -127,9 +127,18 @@ fn events() -> Result<String, std::fmt::Error> {
     Ok(out + "} as const;\n")
 }
 
+/// From the source, because `bindings` compiles only to wasm.
+fn tape_ops() -> String {
+    let source = include_str!("../../src/bindings/tape.rs");
+    let ops = source.split_once("enum Op {").unwrap().1.split_once('}').unwrap().0.lines().map(str::trim);
+    let ops: String =
+        ops.filter(|line| line.ends_with(',') && !line.starts_with("//")).map(|op| format!("  {op}\n")).collect();
+    format!("{HEADER}export const enum Op {{\n{ops}}}\n")
+}
+
 #[test]
 fn the_generated_typescript_is_current() {
-    for (file, expected) in [("types.ts", types()), ("events.ts", events().unwrap())] {
+    for (file, expected) in [("types.ts", types()), ("events.ts", events().unwrap()), ("tape.ts", tape_ops())] {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("js/generated").join(file);
         if std::env::var_os("UPDATE").is_some() {
             std::fs::write(&path, &expected).unwrap();
