@@ -5,6 +5,7 @@
 
 mod dispatcher;
 mod engine;
+mod fuzzed;
 mod generate;
 mod layers;
 mod pack;
