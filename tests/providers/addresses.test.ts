@@ -104,12 +104,22 @@ test.each([
 test.each([
   [gemini, 'gemini', `${GEMINI_URL}/gemini-2.5-flash:generateContent`],
   [gemini, 'models/a', `${GEMINI_URL}/a:generateContent`],
+  [gemini, 'tunedModels/a b', `${GEMINI_URL.replace('models', 'tunedModels')}/a%20b:generateContent`],
+  [gemini, 'tunedModels/../a', `${GEMINI_URL}/tunedModels%2F..%2Fa:generateContent`],
   [gemini, '../a?b#c', `${GEMINI_URL}/..%2Fa%3Fb%23c:generateContent`],
   [bedrock, 'bedrock', `${BEDROCK_URL}/anthropic.claude-sonnet-4-5-20250929-v1%3A0/converse`],
   [bedrock, 'arn:aws:bedrock:r:1:profile/é', `${BEDROCK_URL}/arn%3Aaws%3Abedrock%3Ar%3A1%3Aprofile%2F%C3%A9/converse`],
 ])('%o puts the model %s in its URL as text', async (create, model, url) => {
   setEnvironment({ AWS_REGION: 'eu-west-1' });
   expect((await requestOf(create, { apiKey: 'k' }, model)).url).toBe(url);
+});
+
+test.each([
+  ['publishers/other/models/a', 'projects/p/locations/global/publishers/other/models/a'],
+  ['projects/q/locations/global/endpoints/1', 'projects/q/locations/global/endpoints/1'],
+])('on Vertex AI, the model %s is the resource of that name', async (model, path) => {
+  const { url } = await requestOf(gemini, { project: 'p', location: 'global', accessToken: 'k' }, model);
+  expect(url).toBe(`https://aiplatform.googleapis.com/v1beta1/${path}:generateContent`);
 });
 
 test.each([

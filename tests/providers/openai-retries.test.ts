@@ -82,7 +82,8 @@ test.each([
   [{ 'retry-after': '60' }, 60_000, 60_000],
   [{ 'retry-after': '1.5' }, 1500, 1500],
   [{ 'retry-after-ms': 'soon', 'retry-after': '2' }, 2000, 2000],
-  [{ 'retry-after': 'Wed, 21 Oct 2015 07:28:00 GMT' }, 0, 500],
+  [{ 'retry-after': 'Wed, 21 Oct 2015 07:28:00 GMT' }, 375, 500],
+  [{ 'retry-after-ms': '-1' }, 375, 500],
   [{ 'retry-after': 'soon' }, 375, 500],
   [{}, 375, 500],
 ])('the hint %j gives a wait of %i to %i ms, which can be aborted', async (headers, least, most) => {

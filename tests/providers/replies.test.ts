@@ -2,8 +2,8 @@
 import { ollama, OllamaUnavailableError } from 'agentfootprint-wasm/providers';
 import { describe, expect, test } from 'vitest';
 import { closedBaseURL, refusal } from '../support/openai-server.ts';
-import { failureOf, reading, REQUEST, streamed } from './clients.ts';
-import { awsFrame, connectTo, WIRES } from './wires.ts';
+import { failureOf, offsetsOf, reading, REQUEST, streamed } from './clients.ts';
+import { awsFrame, connectTo, SIGNATURE, WIRES } from './wires.ts';
 
 const DONE = { text: ['Done.'] };
 const PARIS = { id: 'c1', name: 'weather', args: '{"city":"Paris"}' };
@@ -24,6 +24,11 @@ async function firstWait(wire, reply) {
   await failureOf(run.result);
   return payload.backoffMs;
 }
+
+test('a byte order mark and blank lines may come before a whole reply, in reads of any size', async () => {
+  const body = `\uFEFF\r\n\n${WIRES.openai.document(DONE)}`;
+  expect((await streamed(reading(body, offsetsOf(body).slice(1)))).text).toBe('Done.');
+});
 
 describe('openai-responses', () => {
   const wire = WIRES['openai-responses'];
@@ -128,6 +133,12 @@ describe('anthropic', () => {
     );
   });
 
+  test('a signature that is given again replaces the first', async () => {
+    const events = wire.events({ thinking: ['Hm.'], calls: [PARIS] });
+    const twice = events.flatMap((event) => (event.delta?.signature ? [event, event] : event));
+    expect((await after(wire, wire.framed(twice))).messages[1].content[0].signature).toBe(SIGNATURE);
+  });
+
   test('a repeated start changes nothing', async () => {
     expect((await read(wire, wire.framed([start, start, ...rest]))).response).toMatchObject({
       content: 'Done.',
@@ -182,7 +193,21 @@ describe('gemini', () => {
   test.each([
     [{ promptFeedback: { blockReason: 'PROHIBITED_CONTENT' } }, /blocked.*PROHIBITED_CONTENT/],
     [candidate([{ text: 'Some' }], 'RECITATION'), /RECITATION/],
+    [candidate([], 'NO_IMAGE'), /NO_IMAGE/],
   ])('%j fails', (body, message) => expect(read(wire, JSON.stringify(body))).rejects.toThrow(message));
+
+  test('a block reason that is unspecified blocks nothing', async () => {
+    const body = { ...candidate([{ text: 'Done.' }]), promptFeedback: { blockReason: 'BLOCKED_REASON_UNSPECIFIED' } };
+    expect((await read(wire, JSON.stringify(body))).response.stopReason).toBe('stop');
+  });
+
+  test("the results of the vendor's own tools count as input", async () => {
+    const body = {
+      ...candidate([{ text: 'Done.' }]),
+      usageMetadata: { promptTokenCount: 7, toolUsePromptTokenCount: 30 },
+    };
+    expect((await read(wire, JSON.stringify(body))).response.usage.input).toBe(37);
+  });
 
   test('each signature goes back on its own part', async () => {
     const parts = [
@@ -235,6 +260,20 @@ describe('bedrock', () => {
 
   test('a close between the stop and the usage is a success', async () => {
     expect((await read(wire, wire.framed(wire.events(DONE).slice(0, -1)))).response.content).toBe('Done.');
+  });
+
+  test("a call of the vendor's own tool is not run", async () => {
+    const events = wire.events({ calls: [PARIS, ROME] });
+    events[1].contentBlockStart.start.toolUse.type = 'server_tool_use';
+    expect((await read(wire, wire.framed(events))).response.toolCalls).toMatchObject([{ args: { city: 'Rome' } }]);
+  });
+
+  test('redacted reasoning that comes in pieces goes back as the same bytes', async () => {
+    const pieces = ['a', 'bcde', 'f', 'gh'].map((bytes) => ({
+      contentBlockDelta: { contentBlockIndex: 9, delta: { reasoningContent: { redactedContent: btoa(bytes) } } },
+    }));
+    const { messages } = await after(wire, wire.framed([...pieces, ...wire.events({ calls: [PARIS] })]));
+    expect(messages[1].content[0]).toEqual({ reasoningContent: { redactedContent: btoa('abcdefgh') } });
   });
 
   test('redacted reasoning goes back, and unsigned reasoning does not', async () => {

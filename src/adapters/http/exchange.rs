@@ -56,12 +56,10 @@ pub async fn exchange(
     // Servers stream when they were not asked to, and the reverse, and mislabel both.
     let (mut start, mut bytes) = (Vec::new(), Vec::new());
     while start.len() <= BYTE_ORDER_MARK.len() && body.read(&mut bytes).await? {
-        start.extend_from_slice(if start.is_empty() { bytes.trim_ascii_start() } else { &bytes });
+        start.extend_from_slice(&bytes);
+        start.drain(..start.len() - without_lead_in(&start).len());
     }
-    if start.starts_with(BYTE_ORDER_MARK) {
-        start.drain(..BYTE_ORDER_MARK.len());
-    }
-    let first = start.trim_ascii_start().first().copied();
+    let first = start.first().copied();
     let framer = first.and_then(|first| decoder.framer(first));
     match first {
         Some(b'{' | b'[') if framer.is_none() => {
@@ -78,6 +76,13 @@ pub async fn exchange(
             outcome => outcome,
         },
     }
+}
+
+fn without_lead_in(mut body: &[u8]) -> &[u8] {
+    while let Some(rest) = body.trim_ascii_start().strip_prefix(BYTE_ORDER_MARK) {
+        body = rest;
+    }
+    body.trim_ascii_start()
 }
 
 struct Body<'a> {

@@ -101,6 +101,6 @@ pub fn heed_headers(mut failure: Failure, response: &dyn HttpResponse, env: &Env
     };
     let hint = response.header("retry-after-ms").and_then(|ms| number(&ms));
     let hint = hint.or_else(|| response.header("retry-after").and_then(seconds_or_date));
-    failure.wait_ms = hint.or(failure.wait_ms).map(|ms| ms.max(0.0));
+    failure.wait_ms = hint.or(failure.wait_ms).filter(|ms| *ms >= 0.0);
     failure
 }

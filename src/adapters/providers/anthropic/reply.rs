@@ -91,7 +91,11 @@ impl Blocks {
             turn.expect_more(Channel::Answer, "text".into(), text);
             turn.say(Channel::Answer, text)
         } else if thinking.is_some() || signature.is_some() {
-            turn.thought(self.thought.replace(index) != Some(index))?;
+            let thought = turn.thought(self.thought.replace(index) != Some(index))?;
+            // This delta is the whole signature, and not more of it.
+            if !signature.text().is_empty() {
+                thought.signature.clear();
+            }
             if !signature.is_some() {
                 turn.expect_more(Channel::Reasoning, "thinking".into(), &thinking.text());
             }

@@ -1,16 +1,21 @@
 //! Reading a reply, streamed or whole.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
 use super::META_KEY;
 use super::frames::Frames;
 use crate::adapters::http::{Failure, Framer};
 use crate::adapters::providers::anthropic::claude;
 use crate::adapters::providers::remote::{Channel, Fragment, Reader, Turn};
-use crate::engine::{Result, Value};
+use crate::engine::{Result, Text, Value};
 
 #[derive(Default)]
 pub struct Blocks {
     /// The index of the block that the turn's latest thought stands for.
     thought: Option<Option<u32>>,
+    /// The index of the latest block that calls a tool of the vendor's own, which the vendor runs itself.
+    vendor_call: Option<Option<u32>>,
 }
 
 impl Reader for Blocks {
@@ -69,13 +74,28 @@ impl Blocks {
             let redacted = reasoning.get("redactedContent");
             turn.thought(self.thought.replace(index) != Some(index))?.is_redacted |= redacted.is_some();
             turn.say(Channel::Reasoning, &said.get("text").text())?;
-            turn.sign(if redacted.is_some() { redacted } else { said.get("signature") })?;
+            if redacted.is_some() { add_bytes(&redacted.text(), turn)? } else { turn.sign(said.get("signature"))? }
         }
-        if call.is_some() {
+        if call.get("name").is_some() {
+            self.vendor_call = (call.get("type").as_str() == Some("server_tool_use")).then_some(index);
+        }
+        if call.is_some() && self.vendor_call != Some(index) {
             let (id, name) = (call.get("toolUseId"), call.get("name"));
             turn.add_call(Fragment { index, id, name, arguments: call.get("input"), meta: None })?;
         }
         let cited = block.get("citationsContent").get("content").items();
         [block].into_iter().chain(cited).try_for_each(|part| turn.say(Channel::Answer, &part.get("text").text()))
     }
+}
+
+/// Each delta of redacted reasoning is base64 by itself, so the padding of the last must go before more is added.
+fn add_bytes(encoded: &Text, turn: &mut Turn<'_>) -> Result<()> {
+    let earlier = &mut turn.thought(false)?.signature;
+    let last_group = earlier.len().saturating_sub(4);
+    let padded = earlier.get(last_group..).filter(|group| group.ends_with('='));
+    let Some((Ok(last), Ok(more))) = padded.map(|group| (STANDARD.decode(group), STANDARD.decode(&**encoded))) else {
+        return turn.sign(&encoded.into());
+    };
+    earlier.truncate(last_group);
+    turn.sign(&STANDARD.encode([last, more].concat()).into())
 }

@@ -8,7 +8,8 @@ use crate::engine::{Result, Text, Value};
 #[derive(Default)]
 pub struct Chunks {
     reasoning_field: Option<&'static str>,
-    reasoning_details: Vec<Value>,
+    /// As JSON, each after a comma. Parsed, they could take many times the bytes that count against the limit.
+    reasoning_details: String,
     is_refusal: bool,
 }
 
@@ -48,7 +49,8 @@ impl Reader for Chunks {
         if self.is_refusal && (turn.has_ended() || turn.is_closed) {
             turn.end(Ending::Refused, "refusal".into());
         }
-        let details = Some(std::mem::take(&mut self.reasoning_details)).filter(|details| !details.is_empty());
+        let details =
+            self.reasoning_details.get(1..).and_then(|items| Value::parse(["[", items, "]"].concat().as_bytes()).ok());
         // Some servers want the field back within a tool loop even if it was empty.
         if !turn.thoughts.is_empty() || details.is_some() || (turn.call_count() > 0 && self.reasoning_field.is_some()) {
             turn.thought(false)?.meta = object! { "field": self.reasoning_field, "details": details };
@@ -88,8 +90,10 @@ impl Chunks {
             turn.say(Channel::Answer, &refusal)?;
         }
         for detail in part.get("reasoning_details").items() {
-            turn.grow(detail.to_json().len())?;
-            self.reasoning_details.push(detail.clone());
+            let json = detail.to_json();
+            turn.grow(json.len() + 1)?;
+            self.reasoning_details.push(',');
+            self.reasoning_details.push_str(&json);
         }
         for (position, call) in (0..).zip(part.get("tool_calls").items()) {
             // In a whole message each entry is a call, whatever its index and id say.

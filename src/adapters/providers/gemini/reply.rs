@@ -27,7 +27,10 @@ impl Reader for Parts {
     fn read(&mut self, _: &str, response: &Value, turn: &mut Turn<'_>) -> std::result::Result<(), Failure> {
         turn.identify(response.get("responseId"));
         count(response, turn);
-        turn.end(Ending::Filtered, response.get("promptFeedback").get("blockReason").text());
+        let block_reason = response.get("promptFeedback").get("blockReason").text();
+        if !block_reason.ends_with("_UNSPECIFIED") {
+            turn.end(Ending::Filtered, block_reason);
+        }
         let is_first = |candidate: &&Value| candidate.get("index").as_count().unwrap_or(0) == 0;
         let Some(candidate) = response.get("candidates").items().iter().find(is_first) else { return Ok(()) };
         let parts = candidate.get("content").get("parts").items();
@@ -86,8 +89,10 @@ fn channel_of(part: &Value) -> Channel {
 
 fn count(response: &Value, turn: &mut Turn<'_>) {
     let usage = response.get("usageMetadata");
+    // What the vendor's own tools give the model is input too, and is counted apart.
+    let from_tools = usage.get("toolUsePromptTokenCount").as_number().unwrap_or(0.0);
     turn.count([
-        usage.get("promptTokenCount"),
+        &usage.get("promptTokenCount").as_number().map(|prompt| prompt + from_tools).into(),
         usage.get("candidatesTokenCount"),
         usage.get("cachedContentTokenCount"),
         &Value::Absent,
@@ -96,8 +101,18 @@ fn count(response: &Value, turn: &mut Turn<'_>) {
 }
 
 fn end(label: Text, turn: &mut Turn<'_>) {
-    const FAULTS: [&str; 9] =
-        ["SAFETY", "RECITATION", "PROHIBITED", "BLOCKLIST", "SPII", "LANGUAGE", "OTHER", "TOO_MANY", "MISSING"];
+    const FAULTS: [&str; 10] = [
+        "SAFETY",
+        "RECITATION",
+        "PROHIBITED",
+        "BLOCKLIST",
+        "SPII",
+        "LANGUAGE",
+        "OTHER",
+        "TOO_MANY",
+        "MISSING",
+        "NO_IMAGE",
+    ];
     let ending = match &*label {
         "FINISH_REASON_UNSPECIFIED" => return,
         "STOP" => return turn.end(Ending::Finished, "stop".into()),

@@ -162,6 +162,8 @@ impl Items {
             // An item that has only begun may hold the start of its arguments.
             let is_early = key == "arguments" && !is_done && stated.get("type").is_some();
             if let Some(field) = stated.get(key).if_some().filter(|field| field.as_str() != Some("") && !is_early) {
+                // Some servers give the arguments as an object. As text, it takes no more memory than is counted.
+                let field = if field.is_object() || !field.items().is_empty() { field.to_json().into() } else { field };
                 turn.grow(field.text().len())?;
                 item.stated = item.stated.with(key, field);
             }
