@@ -31,6 +31,11 @@ describe('over HTTP', () => {
     ['wants input', () => ({ resultType: 'input_required', inputRequests: { a: {} } }), /asks for input/],
     ['gives a new kind of result', () => ({ resultType: 'task' }), /unknown type 'task'/],
     ['sends too much', (response) => void response.end(Buffer.alloc(65 << 20)), /64 MiB/],
+    [
+      'sends an event that does not end',
+      (response) => void response.writeHead(200, STREAM).write(`data: ${'x'.repeat(65 << 20)}`),
+      /64 MiB/,
+    ],
   ])(
     'a server that %s gives a tool error, is not called twice, and can be called again',
     async (name, fault, message) => {
@@ -94,6 +99,28 @@ describe('over HTTP', () => {
     };
     const { use } = await connect({ ...transport, fetch: split });
     for (; size < 20; size++) expect(await use('only')).toBe('é😀');
+  });
+
+  test('takes its own id and progress token as strings too, and no other string', async () => {
+    const { transport } = await serveScripted({
+      'tools/call'(response, { id }) {
+        response.writeHead(200, STREAM).write(event({ id: 'other', result: said('wrong') }));
+        response.write(event({ method: 'notifications/progress', params: { progressToken: `${id}`, progress: 1 } }));
+        response.end(event({ id: `${id}`, result: ok() }));
+      },
+    });
+    const progress = vi.fn();
+    expect(await (await connect(transport)).use('only', {}, { progress })).toBe('ok');
+    expect(progress.mock.calls).toEqual([[{ progress: 1 }]]);
+  });
+
+  test('repeats an integer in a header only if JavaScript holds it exactly', async () => {
+    const inputSchema = { properties: { n: { type: 'integer', 'x-mcp-header': 'N' } } };
+    const list = () => ({ tools: [{ name: 'only', inputSchema }] });
+    const { transport, requests } = await serveScripted({ ...STATELESS, 'tools/list': list });
+    const { use } = await connect(transport);
+    for (const n of [-42, 2 ** 53]) await use('only', { n });
+    expect(requests.slice(-2).map(({ headers }) => headers['mcp-param-n'])).toEqual(['-42', undefined]);
   });
 
   test('keeps the URL as it is, and asks again for a list that was lost', async () => {
@@ -202,6 +229,28 @@ describe('listing', () => {
       ),
     ).toEqual([1, 1, 0, 0]);
     await client.close();
+  });
+
+  test('follows an empty cursor in the stateless generation, but only once', async () => {
+    const page = (_, { params }) => ({ tools: [{ name: params.cursor === '' ? 'second' : 'first' }], nextCursor: '' });
+    const { tools } = await connect((await serveScripted({ ...STATELESS, 'tools/list': page })).transport);
+    expect(tools.map(({ schema }) => schema.name)).toEqual(['first', 'second']);
+  });
+
+  test('ends at the limit, however small the tools of an endless list are', async () => {
+    const page = (_, { id }) => ({
+      tools: Array.from({ length: 10_000 }, (_, at) => ({ name: `${id}-${at}` })),
+      nextCursor: `${id}`,
+    });
+    const { transport, requests } = await serveScripted({ 'tools/list': page });
+    expect((await failureOf(connect(transport))).code).toBe('ERR_LIMIT');
+    expect(requests.length).toBeLessThan(30);
+  });
+
+  test('leaves out a tool that runs only as a task', async () => {
+    const tools = ['required', 'optional', 'forbidden'].map((name) => ({ name, execution: { taskSupport: name } }));
+    const listed = await connect((await serveScripted({ 'tools/list': () => ({ tools }) })).transport);
+    expect(listed.tools.map(({ schema }) => schema.name)).toEqual(['optional', 'forbidden']);
   });
 
   test('leaves out a tool with an invalid header mark, or with no name', async () => {

@@ -6,6 +6,7 @@ use base64::engine::general_purpose::STANDARD;
 use crate::engine::{Text, Value};
 
 const MARK: &str = "x-mcp-header";
+const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 /// Keywords whose value is data, in which nothing is a schema.
 const DATA_KEYWORDS: [&str; 4] = ["const", "default", "enum", "examples"];
 
@@ -58,6 +59,8 @@ pub fn of_call(tool: &str, marked: &[Vec<Text>], args: &Value) -> Vec<(Text, Tex
         let (name, path) = mark.split_first()?;
         let value = match path.iter().fold(args, |value, key| value.get(key)) {
             Value::Text(text) => encoded(text),
+            // The protocol gives no header form to a number that JavaScript cannot hold exactly.
+            Value::Number(number) if number.abs() > MAX_SAFE_INTEGER => return None,
             scalar @ (Value::Bool(_) | Value::Number(_)) => scalar.to_json().into(),
             _ => return None,
         };

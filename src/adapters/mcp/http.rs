@@ -139,7 +139,8 @@ impl Http {
         }
         let body = self.read_body(env, response, MAX_ERROR_BYTES).await.unwrap_or_default();
         let message = Value::parse(&body).unwrap_or_default();
-        let (report, is_answer) = (message.get("error").clone(), message.get("id").as_count() == Some(exchange.id));
+        let (report, is_answer) =
+            (message.get("error").clone(), message::request_id(message.get("id")) == Some(exchange.id));
         let said = if report.is_some() { message::said_in(&report) } else { String::from_utf8_lossy(&body).into() };
         let error = error!("ERR_MCP", "{url} answered {status}: {}", message::quoted(env, &said))
             .with_fields(object! { "status": status, "rpcCode": report.get("code").as_number() });

@@ -38,7 +38,8 @@ fn classify(message: &Value) -> Option<Incoming> {
         None if message.get("error").is_object() && message.get("jsonrpc").is_some()
             || id.is_some() && !(message.get("result").is_absent() && message.get("error").is_absent()) =>
         {
-            Some(Incoming::Response { id: id.as_count(), message: message.clone() })
+            let id = if id.is_some() { Some(request_id(id)?) } else { None };
+            Some(Incoming::Response { id, message: message.clone() })
         }
         Some("ping") if id.is_some() => {
             Some(Incoming::Question(object! { "jsonrpc": "2.0", "id": id, "result": Value::map(Vec::new()) }))
@@ -48,7 +49,7 @@ fn classify(message: &Value) -> Option<Incoming> {
             Some(Incoming::Question(object! { "jsonrpc": "2.0", "id": id, "error": error }))
         }
         Some("notifications/progress") => Some(Incoming::Progress {
-            id: params.get("progressToken").as_count()?,
+            id: request_id(params.get("progressToken"))?,
             report: object! {
                 "progress": params.get("progress"),
                 "total": params.get("total"),
@@ -57,6 +58,11 @@ fn classify(message: &Value) -> Option<Incoming> {
         }),
         _ => None,
     }
+}
+
+/// Some servers give our number back as a string.
+pub fn request_id(id: &Value) -> Option<u32> {
+    id.as_count().or_else(|| id.as_str()?.parse().ok())
 }
 
 pub fn outcome_of(env: &Env, response: &Value) -> Outcome {

@@ -14,6 +14,9 @@ use crate::adapters::http::{Endpoint, EndpointDefinition};
 use crate::adapters::{Env, HostOp};
 use crate::engine::{HostSlot, Text, Value};
 
+/// The host holds what the process has not read, so one that only ever asks must stop getting replies.
+const MAX_UNREAD_BYTES: usize = 16 << 20;
+
 definitions! {
     McpStdioDefinition {
         /// A function that starts the process, in place of any earlier one.
@@ -38,6 +41,8 @@ pub struct Stdio {
     line: RefCell<Vec<u8>>,
     /// That line is over the limit, so the rest of it is dropped.
     is_skipping: Cell<bool>,
+    /// What was replied to the process's questions since it last showed, by answering, that it reads its input.
+    unread_bytes: Cell<usize>,
     mailboxes: RefCell<FxHashMap<u32, Mailbox>>,
     /// Set once the process has ended.
     loss: RefCell<Option<Fault>>,
@@ -66,13 +71,14 @@ impl Drop for Waiting<'_> {
 
 impl Stdio {
     pub fn new(definition: McpStdioDefinition) -> Self {
-        let (line, is_skipping, mailboxes, loss) = Default::default();
-        Self { definition, line, is_skipping, mailboxes, loss }
+        let (line, is_skipping, unread_bytes, mailboxes, loss) = Default::default();
+        Self { definition, line, is_skipping, unread_bytes, mailboxes, loss }
     }
 
     pub async fn start(&self, env: &Env) -> Outcome<()> {
         self.line.take();
         self.is_skipping.set(false);
+        self.unread_bytes.set(0);
         self.loss.take();
         let started = env.host.call(HostOp::Call, &[self.definition.start.into()]).await;
         started.map(drop).map_err(|thrown| {
@@ -95,7 +101,7 @@ impl Stdio {
         loop {
             match self.next_letter(exchange.id).await {
                 Letter::Progress(report) => exchange.progress(&report),
-                Letter::Last(outcome) => return outcome,
+                Letter::Last(outcome) => return outcome.inspect(|_| self.unread_bytes.set(0)),
             }
         }
     }
@@ -142,7 +148,12 @@ impl Stdio {
                 }
             }
             Incoming::Progress { id, report } => self.deliver(id, Letter::Progress(report)),
-            Incoming::Question(reply) => replies.push_str(&line_of(&reply)),
+            Incoming::Question(reply) if self.unread_bytes.get() < MAX_UNREAD_BYTES => {
+                let line = line_of(&reply);
+                self.unread_bytes.update(|bytes| bytes + line.len());
+                replies.push_str(&line);
+            }
+            Incoming::Question(_) => {}
         }
     }
 

@@ -10,6 +10,7 @@ use crate::engine::{Result, Text, Value};
 
 const MAX_NAME_CHARS: usize = 64;
 const MAX_PAGES: usize = 10_000;
+const LISTING_OVERHEAD_BYTES: usize = 256;
 
 records! {
     /// One of a server's tools.
@@ -34,9 +35,18 @@ definitions! {
     }
 }
 
+impl McpListing {
+    /// About what it takes in memory, which for a small tool is far more than its texts.
+    fn size(&self) -> usize {
+        let marks = self.marked.iter().flatten().count() * size_of::<Text>();
+        LISTING_OVERHEAD_BYTES + marks + self.tool.len() + self.description.len() + self.input_schema.len()
+    }
+}
+
 impl Client {
     pub(super) async fn list_tools(&self, env: &Env) -> Result<Value> {
-        let (mut tools, mut bytes) = (Vec::<McpListing>::new(), 0);
+        let (mut tools, mut room) = (Vec::<McpListing>::new(), MAX_MESSAGE_BYTES);
+        let mut count = |bytes| room.checked_sub(bytes).map(|left| room = left).ok_or_else(|| Fault::too_large().error);
         let (mut names, mut cursors, mut cursor) = (FxHashSet::default(), FxHashSet::default(), None);
         loop {
             let ask = Ask::new("tools/list", object! { "cursor": cursor });
@@ -44,17 +54,18 @@ impl Client {
             let Value::Array(listed) = page.get("tools") else {
                 return Err(error!("ERR_MCP", "The server's answer to tools/list has no `tools`."));
             };
-            let has_headers = matches!(self.transport, Transport::Http(_))
-                && self.session.borrow().as_ref().is_some_and(|session| session.is_stateless());
+            let is_stateless = self.session.borrow().as_ref().is_some_and(|session| session.is_stateless());
+            let has_headers = is_stateless && matches!(self.transport, Transport::Http(_));
             for tool in listed.iter().filter_map(|tool| listing(env, tool, has_headers)) {
-                bytes += tool.tool.len() + tool.description.len() + tool.input_schema.len();
+                count(tool.size())?;
                 tools.extend(names.insert(tool.tool.clone()).then_some(tool));
             }
-            let Some(next) = page.get("nextCursor").text().non_empty() else { break };
-            bytes += next.len();
-            if bytes > MAX_MESSAGE_BYTES {
-                return Err(Fault::too_large().error);
+            let Some(next) = page.get("nextCursor").as_text().cloned() else { break };
+            // The stateless generation makes an empty cursor one like any other. Older servers end a list with it.
+            if next.is_empty() && (!is_stateless || cursors.contains(&next)) {
+                break;
             }
+            count(next.len())?;
             if !cursors.insert(next.clone()) || cursors.len() >= MAX_PAGES {
                 return Err(error!("ERR_MCP", "The server's list of tools does not end."));
             }
@@ -82,6 +93,9 @@ impl Client {
 
 /// Nothing for a tool that cannot be called.
 fn listing(env: &Env, listed: &Value, has_headers: bool) -> Option<McpListing> {
+    if listed.get("execution").get("taskSupport").as_str() == Some("required") {
+        return None;
+    }
     let (tool, given) = (listed.get("name").text().non_empty()?, listed.get("inputSchema"));
     let schema = match given.is_object() {
         true if given.get("type").is_some() => given.clone(),
