@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::adapters::Tool;
 use crate::adapters::model::{Message, Reply, Request};
@@ -12,6 +12,8 @@ use crate::events::payloads::{ContextSlot, Role};
 
 /// Far above any real run, and low enough that a forged journal cannot exhaust memory.
 const MAX_LISTED_PIECES: usize = 50_000_000;
+/// A real list has each piece once. By repeating one, a small journal could stand for a request that no memory holds.
+const MAX_REPEATED_BYTES: u64 = 16 << 20;
 
 pub struct Recorded {
     pub message: Text,
@@ -66,8 +68,8 @@ impl Recorded {
             recorded.writers.insert(Rc::as_ptr(&piece).addr(), stored.get("runtimeStageId").text());
             pieces.push(piece);
         }
-        let mut lists = Lists { pieces, listed: 0 };
-        let mut previous = FxHashMap::<Text, Prompt>::default();
+        let mut lists = Lists { most_bytes: bytes_of(pieces.iter().cloned()) + MAX_REPEATED_BYTES, pieces, listed: 0 };
+        let mut previous = FxHashMap::<Text, (Prompt, ListBytes)>::default();
         for entry in journal.get("entries").items() {
             let (path, iteration, kind, position) =
                 (entry.field("path")?, entry.field("iteration")?, entry.field("kind")?, entry.field("position")?);
@@ -77,8 +79,8 @@ impl Recorded {
                 outcome_of(entry, "outcome"),
             );
             if key.kind == "model" {
-                let prompt = previous.entry(key.path.clone()).or_default();
-                lists.advance(prompt, &request)?;
+                let (prompt, bytes) = previous.entry(key.path.clone()).or_default();
+                lists.advance(prompt, bytes, &request)?;
                 recorded.calls.push(RecordedCall {
                     number: recorded.calls.len() + 1,
                     key: key.clone(),
@@ -136,14 +138,13 @@ impl RecordedCall {
     /// An injection that is inactive now may have its message in the conversation, or its tool offered by another.
     pub fn left_out(&self) -> Vec<Rc<Piece>> {
         let Prompt { messages, tools, inactive, withheld, evicted, .. } = &self.prompt;
+        let identity = |piece: &Piece| (piece.source_id.clone(), piece.text.clone());
+        let sent: FxHashSet<_> = messages.iter().map(|sent| identity(&sent)).collect();
+        let offered: FxHashSet<_> = tools.iter().filter_map(|piece| Some(piece.as_tool()?.name().clone())).collect();
         let is_in = |piece: &Rc<Piece>| match &piece.body {
             Body::Prompt => false,
-            Body::Message { .. } => {
-                messages.iter().any(|sent| sent.source_id == piece.source_id && sent.text == piece.text)
-            }
-            Body::Tool { tool, .. } => {
-                tools.iter().any(|offered| offered.as_tool().is_some_and(|offered| offered.name() == tool.name()))
-            }
+            Body::Message { .. } => sent.contains(&identity(piece)),
+            Body::Tool { tool, .. } => offered.contains(tool.name()),
         };
         inactive.iter().chain(withheld.iter()).filter(|piece| !is_in(piece)).chain(evicted.iter()).collect()
     }
@@ -199,14 +200,33 @@ fn read_piece(stored: &Value) -> Option<Piece> {
     Some(piece)
 }
 
+/// The size of each list of a prompt.
+type ListBytes = [u64; 6];
+
+fn bytes_of(pieces: impl Iterator<Item = Rc<Piece>>) -> u64 {
+    let size = |piece: Rc<Piece>| {
+        let body = match &piece.body {
+            Body::Prompt => 0,
+            Body::Message { message, .. } => {
+                message.content.len() + message.tool_calls.iter().map(|call| 1 + call.args_json.len()).sum::<usize>()
+            }
+            Body::Tool { tool, .. } => tool.definition.input_schema.len(),
+        };
+        (1 + piece.text.len() + body) as u64
+    };
+    pieces.map(size).sum()
+}
+
 struct Lists {
     pieces: Vec<Rc<Piece>>,
+    /// The most that one list may hold.
+    most_bytes: u64,
     listed: usize,
 }
 
 impl Lists {
     /// Applies a request's list changes to the prompt of the previous call.
-    fn advance(&mut self, prompt: &mut Prompt, request: &Value) -> Option<()> {
+    fn advance(&mut self, prompt: &mut Prompt, sizes: &mut ListBytes, request: &Value) -> Option<()> {
         let Prompt { system, messages, tools, inactive, withheld, evicted, system_by, tools_by } = prompt;
         for (by, list) in [(system_by, "system"), (tools_by, "tools")] {
             *by = request.get(list).get("by").if_some().unwrap_or(by.clone());
@@ -219,16 +239,21 @@ impl Lists {
             (withheld, "withheld"),
             (evicted, "evicted"),
         ];
-        for (list, change) in
-            lists.into_iter().map(|(list, key)| (list, request.get(key))).filter(|(_, change)| change.is_some())
-        {
+        for ((list, key), bytes) in lists.into_iter().zip(sizes) {
+            let change = request.get(key);
+            if !change.is_some() {
+                continue;
+            }
             let (keep, tail): (usize, Option<usize>) = (change.field("keep")?, change.field("tail")?);
             let tail_start = list.len().checked_sub(tail.unwrap_or(0)).filter(|start| keep <= *start)?;
             self.listed += if keep < list.len() { list.len() } else { 0 };
             (self.listed <= MAX_LISTED_PIECES).then_some(())?;
+            *bytes -= bytes_of(list.prefix(tail_start).iter_from(keep));
             let mut changed = list.prefix(keep);
             for place in change.get("add").items() {
-                changed.push(self.pieces.get(usize::from_value(place)?)?.clone());
+                let piece = self.pieces.get(usize::from_value(place)?)?;
+                *bytes += bytes_of([piece.clone()].into_iter());
+                (*bytes <= self.most_bytes).then(|| changed.push(piece.clone()))?;
             }
             list.iter_from(tail_start).for_each(|piece| changed.push(piece));
             *list = changed;

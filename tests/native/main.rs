@@ -5,6 +5,7 @@
 
 mod dispatcher;
 mod engine;
+mod expansion;
 mod fuzzed;
 mod generate;
 mod layers;

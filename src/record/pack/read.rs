@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use serde::de::IgnoredAny;
 use xxhash_rust::xxh64::xxh64;
 
@@ -14,6 +15,7 @@ const MAX_DEPTH: usize = 1200;
 const MAX_WORK: usize = 200_000_000;
 /// How many bytes of a derived value's text count as one value.
 const BYTES_PER_VALUE: usize = 32;
+/// Each is a copy of its template, which may therefore have no more fields than this.
 const VALUES_PER_EVENT: usize = 8;
 
 /// Whether `bytes` start as a packed recording does, however little of one they are.
@@ -102,6 +104,8 @@ struct Reader<'a> {
     lists: Vec<Growing>,
     /// With their heights.
     shared: Vec<(Value, usize)>,
+    /// By the address of their text, so that the host parses a text once however often it is referred to.
+    parsed: FxHashMap<usize, Value>,
     depth: usize,
     /// How deeply the value being read is nested so far, counting what it only refers to.
     height: usize,
@@ -194,12 +198,18 @@ impl<'a> Reader<'a> {
                 self.height = height;
                 value
             }
-            tag::JSON => Derived::Json(self.source_text()?).into(),
+            tag::JSON => {
+                let json = self.source_text()?;
+                self.parsed.entry(json.as_ptr().addr()).or_insert_with(|| Derived::Json(json).into()).clone()
+            }
             tag::SUMMARY => Derived::Summary(self.text()?).into(),
             tag::HASH => Derived::Hash { label: self.source_text()?, text: self.source_text()? }.into(),
             tag::EACH => {
                 let (start, template) = (self.size()?, self.value()?);
                 let Value::Seq(payloads) = self.value()? else { return None };
+                if matches!(&template, Value::Map(fields) if fields.len() > VALUES_PER_EVENT) {
+                    return None;
+                }
                 self.spend(payloads.len().saturating_mul(VALUES_PER_EVENT))?;
                 Derived::Each { template, payloads, start }.into()
             }
