@@ -5,6 +5,8 @@
 
 mod dispatcher;
 mod engine;
+mod expansion;
+mod fuzzed;
 mod generate;
 mod layers;
 mod pack;
