@@ -19,6 +19,8 @@ const CHECKS = {
   rustfmt: ['cargo', 'fmt', '--check'],
   'clippy (native)': clippy('--features', 'typescript'),
   'clippy (wasm32)': clippy('--features', 'test-trap', '--target', 'wasm32-unknown-unknown'),
+  'rustfmt (fuzz)': ['cargo', 'fmt', '--check', '--manifest-path', 'fuzz/Cargo.toml'],
+  'clippy (fuzz)': clippy('--manifest-path', 'fuzz/Cargo.toml'),
   layers: ['cargo', 'test', '--quiet', '--locked', '--features', 'typescript', '--test', 'native', 'layers::'],
   prettier: ['prettier', '--check', '--log-level', 'warn', '.'],
   eslint: ['eslint', '--max-warnings', '0', '.'],

@@ -1,6 +1,7 @@
 // Takes the place of embedded.ts in Node, where reading a file saves a fifth of the time to the first answer.
 
-import { readFileSync } from 'node:fs';
+/// <reference types="node" />
+
 import { AgentFootprintError } from '../errors.js';
 import { glue } from '../generated/wasm/embedded/glue.js';
 import { provideBuild } from './instance.js';
@@ -8,7 +9,9 @@ import { provideBuild } from './instance.js';
 function readWasm(): Uint8Array<ArrayBuffer> {
   try {
     // The path is that of the built package. Tools that trace a server's files know this form.
-    return readFileSync(new URL('./fast.wasm', import.meta.url));
+    const file = new URL('./fast.wasm', import.meta.url);
+    // An `import` of it would load Node's streams too.
+    return process.getBuiltinModule('node:fs').readFileSync(file);
   } catch (cause) {
     const message =
       "Node's build of agentfootprint-wasm cannot read its wasm file. If a bundler took this build, add `module` to its export conditions, or leave the package external.";

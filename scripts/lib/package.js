@@ -91,12 +91,16 @@ const entriesPlugin = {
       const [file, source] = path.split('?');
       return { path: join(root, file), suffix: `?${source}` };
     });
+    // A copy of its own puts the glue into the same file as its loader.
+    build.onResolve({ filter: /embedded\/glue\.js$/ }, ({ path, importer, resolveDir }) =>
+      importer.endsWith('disk.ts') ? { path: join(resolveDir, path), suffix: '?copy' } : undefined,
+    );
     build.onLoad({ filter: /[\\/]js[\\/]entries[\\/]/ }, ({ path, suffix }) => {
       const contents = readFileSync(path, 'utf8')
         // Named as `entry.ts?edge`, an entry takes its wasm from `js/wasm/edge.ts`.
         .replace(EMBEDDED, suffix ? `../wasm/${suffix.slice(1)}.js` : EMBEDDED)
         // If every entry uses the whole library, that is built as one file. Each file costs start-up time.
-        .replace(/^(#!.*\n)?/, "$1import '../api/index.js';");
+        .replace(/^(#!.*\n)?/, "$1import '../api/index.js'; import '../enable/views.js';");
       return { contents, loader: 'ts' };
     });
   },

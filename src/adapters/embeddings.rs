@@ -49,7 +49,8 @@ async fn attempt(endpoint: &Endpoint, env: &Env, body: &Value, count: usize) -> 
             *vector = item.get("embedding").clone();
         }
     }
-    if vectors.iter().any(|vector| vector.items().is_empty()) {
+    let is_vector = |items: &[Value]| !items.is_empty() && items.iter().all(|item| item.as_number().is_some());
+    if !vectors.iter().all(|vector| is_vector(vector.items())) {
         let message = format!("{} did not answer with a vector for each of {count} texts.", endpoint.shown_url());
         return Err(Failure::new(endpoint, "ERR_MALFORMED_REPLY", &message));
     }

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { defineSkill, LLMCall } from 'agentfootprint-wasm';
 import { backtrack, contextAt, diffRuns, replay } from 'agentfootprint-wasm/explain';
 import { recordRun } from 'agentfootprint-wasm/observe';
@@ -87,4 +88,9 @@ test.each(['afr', 'json'])('the .%s fixture of format 1 is explained', async (ex
   const provider = model(({ messages }) => (messages[2].content.includes('Snow') ? 'snow' : 'sun'));
   const { causes, masked } = await backtrack(saved, { provider, wrong: 'snow', noise: 0, follow: false });
   expect([idsOf(causes), idsOf(masked)]).toEqual([[['message:2']], ['message:1']]);
+});
+
+test('a small file whose journal doubles at each level is refused', () => {
+  const file = readFileSync(new URL('../fixtures/expanding.afr', import.meta.url));
+  expect(() => contextAt(file)).toThrow(expect.objectContaining({ code: 'ERR_RECORDING_TOO_LARGE' }));
 });

@@ -345,6 +345,7 @@ describe('openaiEmbedder', () => {
     [refusal(401, { message: 'Bad key sk-0123456789abcdef' }), /401: Bad key \[REDACTED\]/],
     [{ body: { error: { message: 'No such model' } } }, /No such model/],
     [{ body: { data: [{ index: 0, embedding: [1] }] } }, /a vector for each of 2/],
+    [{ body: { data: [{ embedding: [1] }, { embedding: [null] }] } }, /a vector for each of 2/],
     [{ body: '{"data":[' }, /a vector for each of 2/],
     [{ body: '<html>' }, /web page/],
   ])('names the cause of a failure: %#', async (reply, words) => {

@@ -132,7 +132,7 @@ fn contenders<'a>(spaces: &[&'a Space], vector: &[f64], query: &Query, least: f6
     let (probe, mut floor) = (Probe::new(vector), (least as f32).next_down());
     let (mut highest_lows, mut contenders) = (BinaryHeap::new(), Vec::new());
     for space in spaces {
-        space.rows.scan(&probe, floor, &mut |row, label, (low, high)| {
+        space.rows.scan(&probe, floor, |row, label, (low, high)| {
             if query.admits(label) {
                 contenders.push((high, *space, row));
                 highest_lows.push(Reverse((ordered(low), low.to_bits())));

@@ -68,7 +68,7 @@ impl<T> Rows<T> {
     }
 
     /// Gives `consider` each row whose cosine may reach the floor, with its bounds. It answers with the new floor.
-    pub fn scan(&self, probe: &Probe, mut floor: f32, consider: &mut dyn FnMut(usize, &T, (f32, f32)) -> f32) {
+    pub fn scan(&self, probe: &Probe, mut floor: f32, mut consider: impl FnMut(usize, &T, (f32, f32)) -> f32) {
         for (block, start) in self.blocks.iter().zip((0..).step_by(BLOCK_ROWS)) {
             for (at, (high, coarse)) in block.high.chunks_exact(self.lanes).zip(&block.coarse).enumerate() {
                 let bounds = probe.bounds(high, *coarse);
