@@ -305,7 +305,7 @@ describe('the console trace', () => {
       'Sequence desk ends: ok, T',
       'shop.sold count=2',
     ]);
-    expect(raw[0]).toMatch(new RegExp(`^run ${run.id.split('-')[2]} `));
+    expect(raw[0]).toMatch(new RegExp(`^run ${run.id.slice(-4)} `));
   });
 
   test.each([false, true])('captureContent: %s', async (captureContent) => {

@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { readFileSync } from 'node:fs';
 import { defineSkill, LLMCall } from 'agentfootprint-wasm';
 import { backtrack, contextAt, diffRuns, replay } from 'agentfootprint-wasm/explain';
 import { recordRun } from 'agentfootprint-wasm/observe';
