@@ -122,6 +122,7 @@ test('a refund waits for consent, and the runs of both decisions can be compared
   await chooseScenario(page, 'Approval');
   await button(page, 'Run').click();
   await button(page, 'Approve').click();
+  await shows(storedRuns(page), 'Approval, approved');
   expect(await answerOn(page)).toContain('$64 was refunded');
   await button(page, 'Run').click();
   await button(page, 'Decline').click();

@@ -39,6 +39,9 @@ export function ComparePage({ ids }: { readonly ids: readonly [string, string] }
           <Side name={isFork ? 'Original' : 'First'} side="before" opened={first} ranges={removed} />
           <Side name={isFork ? 'Fork' : 'Second'} side="after" opened={second} ranges={added} />
         </div>
+        {isFork && (
+          <Note>What came before the edit was served from the recording, so the fork’s time leaves it out.</Note>
+        )}
         <Changes first={first} second={second} />
       </div>
     </div>

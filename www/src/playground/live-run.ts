@@ -74,6 +74,11 @@ async function runAndStore(draft: Draft, signal: AbortSignal): Promise<OpenRun> 
   show(runner);
   runner.attach({ id: 'playground', toSnapshot: () => ({ name: SETUP_ROW, data: setup }) });
   const recorder = recordRun(runner, { redact: draft.isScripted ? [] : secretsOf(own) });
+  let label = setup.scenario;
+  runner.on(
+    'agentfootprint.checkin.decision',
+    ({ payload }) => (label += payload.approved ? ', approved' : ', declined'),
+  );
   try {
     await runToEnd(runner, setup.question, signal);
   } catch (error) {
@@ -82,7 +87,7 @@ async function runAndStore(draft: Draft, signal: AbortSignal): Promise<OpenRun> 
   }
   const bytes = new Uint8Array(recorder.pack());
   recorder.discard();
-  return addRun(bytes, { origin: 'playground', label: setup.scenario });
+  return addRun(bytes, { origin: 'playground', label });
 }
 
 async function runToEnd(runner: Runner, question: string, signal: AbortSignal): Promise<void> {

@@ -2,13 +2,17 @@
 
 import { messageOf } from '../run/values.js';
 import { go } from '../shell/route.js';
-import { notify } from './notices.js';
+import { notices, notify } from './notices.js';
 import { Observable } from './observable.js';
 import { addRun, type OpenRun } from './runs.js';
+
+const UNOPENED = ' could not be opened';
 
 export const fileBeingOpened = new Observable<string | undefined>(undefined);
 
 export async function openFiles(files: readonly File[]): Promise<void> {
+  // What was said of earlier files is no longer news.
+  notices.set(notices.get().filter(({ title }) => !title.endsWith(UNOPENED)));
   for (const file of files) {
     fileBeingOpened.set(file.name);
     try {
@@ -16,7 +20,7 @@ export async function openFiles(files: readonly File[]): Promise<void> {
       go({ page: 'run', id: entry.id });
     } catch (error) {
       // The library's advice about paths is for programmers.
-      notify(`${file.name} could not be opened`, messageOf(error).replace(/ For a file, pass .*/, ''));
+      notify(file.name + UNOPENED, messageOf(error).replace(/ For a file, pass .*/, ''));
     }
   }
   fileBeingOpened.set(undefined);
@@ -28,7 +32,9 @@ export function download({ entry, bytes }: OpenRun): void {
   const link = document.createElement('a');
   link.href = URL.createObjectURL(new Blob([bytes], { type: 'application/octet-stream' }));
   link.download =
-    entry.origin === 'file' ? entry.label : `run-${entry.id}.${bytes[0] === PACKED_FIRST_BYTE ? 'bin' : 'json'}`;
+    entry.origin === 'file'
+      ? entry.label
+      : `agentfootprint-run-${entry.id}.${bytes[0] === PACKED_FIRST_BYTE ? 'bin' : 'json'}`;
   link.click();
   URL.revokeObjectURL(link.href);
 }

@@ -12,7 +12,10 @@ interface Props {
   readonly onStep: (step: number) => void;
 }
 
-export const titleOf = ({ call, name }: Span): string => (call === undefined ? name : `Call ${call}`);
+export function titleOf({ call, name, output }: Span): string {
+  if (call !== undefined) return `Call ${call}`;
+  return typeof output === 'string' && output.startsWith('declined by human') ? `${name}, declined` : name;
+}
 
 function latestBegun(spans: readonly Span[], cursor: number): number {
   let [latest, itsStep] = [0, -1];

@@ -76,6 +76,12 @@ export function Finding({ run, result, words, prices, onStep, onEdit }: Props) {
         </section>
       )}
       {titled('Left out, and would have fixed it', missing, true)}
+      {missing.length > 0 && (
+        <Note>
+          A fork can only take context out. To let this in, change the rule or the limit that kept it out, and run
+          again.
+        </Note>
+      )}
       {titled('Suspected, not confirmed', [...new Map(suspects.flat().map((piece) => [piece.id, piece])).values()])}
       {titled('Signed reasoning that could carry a cause', carriers)}
       {culprits.map((piece) => (
