@@ -2,9 +2,9 @@
 // It stops at the first finding, whose input is saved in fuzz/artifacts.
 
 import { mkdirSync, readdirSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { cache } from './lib/setup.js';
 import { output, prependPath, root, run, which } from './lib/shell.js';
 
 const CARGO_FUZZ = '0.13.2';
@@ -16,7 +16,7 @@ const LIMITS = ['-max_len=16384', '-rss_limit_mb=1024', '-timeout=10'];
 
 function installCargoFuzz() {
   if (!which('cargo') || !which('c++')) throw new Error('Fuzzing needs Rust (https://rustup.rs) and a C++ compiler.');
-  const tools = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'agentfootprint-wasm', 'cargo-fuzz');
+  const tools = join(cache, 'cargo-fuzz');
   prependPath(join(tools, 'bin'));
   if (output('cargo-fuzz', ['--version']) !== `cargo-fuzz ${CARGO_FUZZ}`) {
     run('cargo', ['install', 'cargo-fuzz', '--version', CARGO_FUZZ, '--locked', '--debug', '--root', tools]);

@@ -219,8 +219,10 @@ function inBatches(passages: readonly Stored[], size: number): Stored[][] {
   let chars = Infinity;
   for (const passage of passages) {
     chars += passage.content.length;
-    if (chars > MAX_BATCH_CHARS || batches.at(-1)?.length === size)
-      [chars] = [passage.content.length, batches.push([])];
+    if (chars > MAX_BATCH_CHARS || batches.at(-1)?.length === size) {
+      batches.push([]);
+      chars = passage.content.length;
+    }
     batches.at(-1)?.push(passage);
   }
   return batches;

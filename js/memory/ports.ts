@@ -2,6 +2,7 @@
 
 import * as is from '../check.js';
 import type { MemoryIdentity } from '../generated/types.js';
+import { matchingAll } from '../observe/redaction.js';
 import type { ListResult, MemoryEntry, MemoryStore, ScoredEntry } from './types.js';
 
 /** What a memory masks in all that it writes, recalls or has embedded. */
@@ -116,8 +117,7 @@ export function redactionPort({
   patterns = [],
   replacement = '[REDACTED]',
 }: MemoryRedaction): (value: unknown) => unknown {
-  // Every match counts, whatever flags the user gave.
-  const everywhere = patterns.map(({ source, flags }) => new RegExp(source, `${flags.replace(/[gy]/g, '')}g`));
+  const everywhere = patterns.map(matchingAll);
   const mask = (text: string): string =>
     everywhere.reduce((rest, pattern) => rest.replace(pattern, (found) => found && replacement), text);
   // In a tool's arguments and in a fact's value, keys and numbers are the user's data too.

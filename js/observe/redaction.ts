@@ -12,11 +12,13 @@ export function readRedaction(redact: readonly (string | RegExp)[] = []): {
   find: Finder | undefined;
 } {
   const strings = redact.filter((pattern) => typeof pattern === 'string');
-  // Every match counts, whatever flags the user gave.
-  const patterns = redact.flatMap((pattern) =>
-    typeof pattern === 'string' ? [] : new RegExp(pattern.source, `${pattern.flags.replace(/[gy]/g, '')}g`),
-  );
+  const patterns = redact.flatMap((pattern) => (typeof pattern === 'string' ? [] : matchingAll(pattern)));
   return { strings, find: patterns.length > 0 ? (text) => matchesIn(text, patterns) : undefined };
+}
+
+/** A copy of `pattern` for which every match counts, whatever flags the user gave. */
+export function matchingAll({ source, flags }: RegExp): RegExp {
+  return new RegExp(source, `${flags.replace(/[gy]/g, '')}g`);
 }
 
 function matchesIn(text: string, patterns: readonly RegExp[]): Uint32Array | undefined {

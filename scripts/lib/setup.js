@@ -9,7 +9,7 @@ import { output, prependPath, root, run, which } from './shell.js';
 const CONDA_RUST = '1.96.0';
 const OLDEST_RUST_MINOR = 90;
 const TARGET = 'wasm32-unknown-unknown';
-const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'agentfootprint-wasm');
+export const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'agentfootprint-wasm');
 
 export function installPackages(folder = root) {
   const [lockfile, installed] = [join(folder, 'package-lock.json'), join(folder, 'node_modules/.package-lock.json')];
@@ -83,7 +83,7 @@ export function installBrowser() {
 }
 
 /** The path of a program from conda-forge, where `spec` is a package such as `deno=2`. */
-export function installProgram(program, spec) {
+function installProgram(program, spec) {
   const prefix = join(cache, spec.replace('=', '-'));
   const path = join(prefix, 'bin', program);
   if (existsSync(path)) return path;
